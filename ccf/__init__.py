@@ -1,0 +1,1 @@
+"""CCF's methods as a plain library. Only `ccf.site` and `ccf.cli` know Django."""

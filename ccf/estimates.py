@@ -1,0 +1,61 @@
+"""What a model predicts and what truth inference concludes have the same shape."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Plain JSON, in the shape that its kind gives it.
+Value: TypeAlias = Any
+Floats: TypeAlias = NDArray[np.floating]
+
+# An estimate is stored with every task, so it names only its likeliest labels.
+MOST_SCORES = 12
+
+
+class Document(NamedTuple):
+    """The part of an item that a model reads."""
+
+    text: str
+    title: str = ""
+
+
+class Estimate(NamedTuple):
+    """A value with the chance that it is right. It survives JSON as a list: `Estimate(*stored)`."""
+
+    value: Value
+    confidence: float
+    category: str = ""
+    # The likeliest labels with their probabilities, for kinds whose values are made of whole-item labels.
+    scores: dict[str, float] | None = None
+
+
+@dataclass
+class Estimates:
+    """Many estimates in columns, since a pool can hold a million."""
+
+    values: Sequence[Value]
+    confidence: Floats
+    categories: Sequence[str]
+    labels: Sequence[str] = ()
+    probabilities: Floats | None = None  # a row per estimate, a column per label
+
+    @classmethod
+    def of_choices(cls, labels: Sequence[str], probabilities: Floats) -> "Estimates":
+        values = np.asarray(labels, dtype=object)[probabilities.argmax(axis=1)].tolist()
+        return cls(values, probabilities.max(axis=1), values, labels, probabilities)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __iter__(self) -> Iterator[Estimate]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __getitem__(self, index: int) -> Estimate:
+        scores = None
+        if self.probabilities is not None:
+            row = self.probabilities[index]
+            scores = {self.labels[column]: float(row[column]) for column in np.argsort(-row)[:MOST_SCORES].tolist()}
+        return Estimate(self.values[index], float(self.confidence[index]), self.categories[index], scores)

@@ -1,0 +1,82 @@
+"""Streams rows as CSV, TSV or JSON Lines, and puts a file in place only once it is whole."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from secrets import token_hex
+from typing import BinaryIO, TypeAlias
+
+from ccf.errors import InputError
+from ccf.formats.reading import as_text
+
+Rows: TypeAlias = Iterable[Sequence[object]]
+
+# What a spreadsheet would run as a formula. A signed number or a lone sign is harmless. Apostrophes before
+# a formula count too, so that the guard can be taken off again without doubt.
+_FORMULA = re.compile(r"'*(?![+-]?[\d.]*(?:[eE][+-]?\d+)?\Z)[=+\-@\t\r]")
+
+
+def guard(cell: str) -> str:
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def unguard(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def _table(columns: Sequence[str], rows: Rows, delimiter: str) -> Iterator[str]:
+    yield "\ufeff"  # without it, Excel reads UTF-8 in the local code page
+    remaining = chain([columns], rows)
+    while batch := list(islice(remaining, 1000)):
+        buffer = io.StringIO()
+        csv.writer(buffer, delimiter=delimiter).writerows([guard(as_text(cell)) for cell in row] for row in batch)
+        yield buffer.getvalue()
+
+
+def _json_lines(columns: Sequence[str], rows: Rows) -> Iterator[str]:
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    for row in rows:
+        yield encode(dict(zip(columns, row, strict=True))) + "\n"
+
+
+WRITERS: dict[str, Callable[[Sequence[str], Rows], Iterator[str]]] = {
+    "csv": partial(_table, delimiter=","),
+    "tsv": partial(_table, delimiter="\t"),
+    "jsonl": _json_lines,
+    "ndjson": _json_lines,
+}
+
+
+def format_of(path: Path) -> str:
+    if (name := path.suffix.lower().removeprefix(".")) not in WRITERS:
+        raise InputError(f"{path.name}: the name must end in one of {', '.join(f'.{known}' for known in WRITERS)}")
+    return name
+
+
+def write_rows(path: Path, columns: Sequence[str], rows: Rows) -> None:
+    write_text(path, WRITERS[format_of(path)](columns, rows))
+
+
+def write_text(path: Path, pieces: Iterable[str]) -> None:
+    with replacing(path) as file:
+        file.writelines(piece.encode() for piece in pieces)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """An error on the way leaves whatever was at `path` as it was."""
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: there is no folder {path.parent}")
+    draft = path.with_name(f".{path.name}.{token_hex(4)}")
+    try:
+        with draft.open("xb") as file:
+            yield file
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

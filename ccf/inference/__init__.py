@@ -1,0 +1,12 @@
+"""Truth inference: from many workers' answers to one result per task."""
+
+from ccf.inference.base import Inference, Record
+from ccf.kinds import KINDS
+
+__all__ = ["Inference", "Record", "aggregate"]
+
+
+def aggregate(record: Record, *, kind: str = "choice", method: str | None = None) -> Inference:
+    """Infers each answered task's value, by the kind's default method unless another is named."""
+    methods = KINDS[kind].methods
+    return methods[method or next(iter(methods))](record, KINDS[kind])

@@ -1,0 +1,66 @@
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from ccf.errors import InputError, unknown
+from ccf.estimates import Estimate, Value
+from ccf.registry import Registry
+
+if TYPE_CHECKING:
+    from ccf.inference.base import Method
+
+# The smallest part of a value that is either right or wrong. Its last element is the label.
+Mark: TypeAlias = tuple[Any, ...]
+
+
+class Kind(ABC):
+    name: str
+    column: str  # what a file calls values of this kind
+    fewest_labels = 1
+    default_model: str
+    methods: "Registry[Method]"  # of truth inference; the first is the default
+
+    @abstractmethod
+    def parse(self, value: object, *, text: str | None = None, labels: Collection[str] | None = None) -> Value:
+        """The one spelling of a value from a file or a request, checked against whatever is known."""
+
+    @abstractmethod
+    def relabel(self, value: Value, names: Mapping[str, str]) -> Value:
+        """The value with its labels replaced, as between their names and their ids."""
+
+    @abstractmethod
+    def marks(self, value: Value) -> set[Mark]: ...
+
+    @abstractmethod
+    def vote(self, values: Sequence[Value], weights: Sequence[float]) -> Estimate:
+        """The main paper's verdict on one task, from its answers and their workers' accuracies."""
+
+    def agreement(self, one: Value, other: Value) -> float:
+        """The F1 of two values' marks: 1 if they are the same, 0 if they share nothing."""
+        if one == other:
+            return 1.0
+        first, second = self.marks(one), self.marks(other)
+        return 2 * len(first & second) / (len(first) + len(second))
+
+    def category(self, value: Value) -> str:
+        """The commonest label, for a value that no model has classified."""
+        counts = Counter(mark[-1] for mark in self.marks(value))
+        return max(sorted(counts), key=counts.__getitem__, default="")
+
+
+def parse_label(value: object, labels: Collection[str] | None) -> str:
+    """A label as it is listed, whatever letter case and surrounding spaces it was typed with."""
+    if isinstance(value, bool):
+        value = str(value).lower()
+    if not isinstance(value, str | int | float):
+        raise InputError(f"expected a label, not {value!r:.60}")
+    label = str(value).strip()
+    if not label:
+        raise InputError("the label is empty")
+    if labels is None or label in labels:
+        return label
+    alike = [known for known in labels if known.casefold() == label.casefold()]
+    if len(alike) != 1:
+        raise unknown("label", label[:100], labels)
+    return alike[0]

@@ -1,0 +1,48 @@
+"""Any number of labels for the whole item, as a sorted list."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+
+from ccf.errors import InputError
+from ccf.estimates import Estimate
+from ccf.inference.methods import FOR_LABEL_SETS
+from ccf.kinds.base import Kind, Mark, parse_label
+
+
+class Multi(Kind):
+    name = "multi"
+    column = "labels"
+    default_model = "linear"
+    methods = FOR_LABEL_SETS
+
+    def parse(self, value: object, *, text: str | None = None, labels: Collection[str] | None = None) -> list[str]:
+        if isinstance(value, str):  # a CSV cell: a JSON list, or labels joined by bars
+            cell = value.strip()
+            try:
+                value = json.loads(cell) if cell.startswith("[") else [part for part in cell.split("|") if part.strip()]
+            except (ValueError, RecursionError):
+                raise InputError(f'expected labels as a|b or ["a", "b"], not {cell!r:.60}') from None
+        if not isinstance(value, list | tuple):
+            raise InputError(f"expected a list of labels, not {value!r:.60}")
+        return sorted({parse_label(label, labels) for label in value})
+
+    def relabel(self, value: list[str], names: Mapping[str, str]) -> list[str]:
+        return sorted(names[label] for label in value)
+
+    def marks(self, value: list[str]) -> set[Mark]:
+        return {(label,) for label in value}
+
+    def vote(self, values: Sequence[list[str]], weights: Sequence[float]) -> Estimate:
+        """Keeps the labels that hold at least half of the workers' weight."""
+        total = sum(weights)
+        shares: dict[str, float] = defaultdict(float)
+        for value, weight in zip(values, weights, strict=True):
+            for label in value:
+                shares[label] += weight / total if total else 1 / len(values)
+        value = sorted(label for label, share in shares.items() if share >= 0.5 - 1e-9)
+        confidence = min((max(share, 1 - share) for share in shares.values()), default=1.0)
+        return Estimate(value, min(1.0, confidence), max(value, key=shares.__getitem__, default=""), dict(shares))
+
+
+multi = Multi()

@@ -1,0 +1,68 @@
+"""Labelled stretches of the text, as `[[start, end, label], ...]` in code points, end exclusive."""
+
+import json
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, TypeAlias
+
+from ccf.errors import InputError
+from ccf.estimates import Estimate
+from ccf.inference.methods import FOR_SPANS
+from ccf.kinds.base import Kind, Mark, parse_label
+
+Span: TypeAlias = list[Any]
+
+MOST_SPANS = 10_000
+
+
+class Spans(Kind):
+    name = "spans"
+    column = "spans"
+    default_model = "hmm"
+    methods = FOR_SPANS
+
+    def parse(self, value: object, *, text: str | None = None, labels: Collection[str] | None = None) -> list[Span]:
+        if isinstance(value, str):  # a CSV cell
+            try:
+                value = json.loads(value)
+            except (ValueError, RecursionError):
+                raise InputError(f'expected spans such as [[0, 2, "person"]], not {value!r:.60}') from None
+        if not isinstance(value, list | tuple):
+            raise InputError(f"expected a list of spans, not {value!r:.60}")
+        if len(value) > MOST_SPANS:
+            raise InputError(f"{len(value):,} spans are more than the limit of {MOST_SPANS:,}")
+        return [list(span) for span in sorted({_parse_span(span, text, labels) for span in value})]
+
+    def relabel(self, value: list[Span], names: Mapping[str, str]) -> list[Span]:
+        return sorted([start, end, names[label]] for start, end, label in value)
+
+    def marks(self, value: list[Span]) -> set[Mark]:
+        return set(map(tuple, value))
+
+    def vote(self, values: Sequence[list[Span]], weights: Sequence[float]) -> Estimate:
+        """Keeps the spans that at least half of the workers marked; of two that overlap, the more frequent."""
+        counts = Counter(mark for value in values for mark in self.marks(value))
+        kept: list[Mark] = []
+        for span in sorted(counts, key=lambda span: (-counts[span], span)):
+            if 2 * counts[span] >= len(values) and all(span[1] <= other[0] or other[1] <= span[0] for other in kept):
+                kept.append(span)
+        support = {
+            span: count / len(values) if span in kept else 1 - count / len(values) for span, count in counts.items()
+        }
+        weakest = min(sorted(support), key=support.__getitem__, default=None)
+        value = sorted(map(list, kept))
+        return Estimate(value, support[weakest], weakest[-1]) if weakest else Estimate(value, 1.0)
+
+
+def _parse_span(span: object, text: str | None, labels: Collection[str] | None) -> tuple[int, int, str]:
+    if not (isinstance(span, list | tuple) and len(span) == 3 and type(span[0]) is type(span[1]) is int):
+        raise InputError(f"expected a span as [start, end, label], not {span!r:.60}")
+    start, end, label = span
+    if not 0 <= start < end:
+        raise InputError(f"the span [{start}, {end}] must start at 0 or later and end after its start")
+    if text is not None and end > len(text):
+        raise InputError(f"the span [{start}, {end}] lies outside the text, which has {len(text)} characters")
+    return start, end, parse_label(label, labels)
+
+
+spans = Spans()

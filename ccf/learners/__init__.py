@@ -1,0 +1,10 @@
+"""Models that learn a question's answers from text."""
+
+from typing import TYPE_CHECKING
+
+from ccf.registry import Registry
+
+if TYPE_CHECKING:
+    from ccf.learners.base import Learner
+
+LEARNERS: "Registry[type[Learner]]" = Registry("model", {"knn": "ccf.learners.knn:Knn", "hmm": "ccf.learners.hmm:Hmm"})

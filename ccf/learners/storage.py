@@ -1,0 +1,45 @@
+"""A saved model is a NumPy archive: its arrays, and a JSON header for the rest. Nothing in it is pickled."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import BinaryIO
+from zipfile import BadZipFile
+
+import numpy as np
+
+from ccf.errors import InputError
+from ccf.learners.base import Learner, Options, make_learner
+
+FORMAT = 1
+
+
+def save_model(learner: Learner, file: BinaryIO, **about: str) -> None:
+    """`about` is the caller's own note on the model, which `load_model` gives back."""
+    state = learner.state()
+    arrays = {f"array.{key}": value for key, value in state.items() if isinstance(value, np.ndarray)}
+    header = {
+        "format": FORMAT,
+        "model": learner.name,
+        "kind": learner.kind,
+        "labels": learner.labels,
+        "options": asdict(learner.options),
+        "about": about,
+        "state": {key: value for key, value in state.items() if not isinstance(value, np.ndarray)},
+    }
+    np.savez(file, allow_pickle=False, header=np.frombuffer(json.dumps(header).encode(), dtype=np.uint8), **arrays)
+
+
+def load_model(file: BinaryIO | Path) -> tuple[Learner, dict[str, str]]:
+    try:
+        with np.load(file, allow_pickle=False) as archive:
+            header = json.loads(archive["header"].tobytes())
+            arrays = {key.removeprefix("array."): archive[key] for key in archive if key.startswith("array.")}
+        version = header["format"]
+    except (ValueError, KeyError, TypeError, EOFError, BadZipFile):
+        raise InputError("this is not a model that CCF saved, or it is damaged") from None
+    if version != FORMAT:
+        raise InputError(f"this model has format {version}, and this version of CCF reads {FORMAT}; upgrade CCF")
+    learner = make_learner(header["model"], header["kind"], header["labels"], Options(**header["options"]))
+    learner.restore(header["state"] | arrays)
+    return learner, header["about"]
