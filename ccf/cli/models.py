@@ -1,3 +1,108 @@
+"""Models on files, with no database."""
+
+from pathlib import Path
+
 import click
 
-commands: list[click.Command] = []
+from ccf.cli.options import INPUT, encoding, output, spare_inputs
+
+
+class WordList(click.ParamType):
+    name = "LABEL=FILE"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> tuple[str, Path]:
+        label, _, file = value.partition("=")
+        if not label.strip() or not file:
+            self.fail(f"expected LABEL=FILE, such as person=poets.txt, not {value!r}", param, ctx)
+        return label.strip(), INPUT.convert(file, param, ctx)
+
+
+@click.command()
+@click.argument("file", type=INPUT)
+@click.option("--column", required=True, metavar="NAME", help="The column to learn.")
+@click.option("--kind", metavar="NAME", help="What the column holds.  [default: what its name says]")
+@click.option("--model", metavar="NAME", help="linear, knn, crf, hmm or transformer.  [default: the kind's best]")
+@click.option("--corpus", type=INPUT, help="Unlabelled texts like those in FILE, to learn word meanings from.")
+@click.option("--words", type=WordList(), multiple=True, help="A label's word list, one a line. May be repeated.")
+@click.option("--max-labels", type=click.IntRange(min=1), help="The most labels that one item can have.")
+@click.option("--references", metavar="PATTERN", multiple=True, help="A law reference's regex. May be repeated.")
+@click.option("--augment/--no-augment", default=None, help="Add altered copies of rare labels' examples.")
+@click.option("--encoder", metavar="NAME", help="The transformer's Hugging Face name, or its folder.")
+@encoding
+@output
+def train(
+    file: Path,
+    column: str,
+    kind: str | None,
+    model: str | None,
+    corpus: Path | None,
+    words: tuple[tuple[str, Path], ...],
+    max_labels: int | None,
+    references: tuple[str, ...],
+    augment: bool | None,
+    encoder: str | None,
+    encoding: str | None,
+    output: Path,
+) -> None:
+    """Train a model on labelled texts.
+
+    FILE is CSV or JSON Lines with the columns text, an optional title, and the one to learn.
+
+    \b
+    ccf train poems.jsonl --column label -o themes.model
+    ccf train poems.csv --column theme --kind choice --corpus all.csv -o themes.model
+    """
+    from ccf.formats.reading import read_rows
+    from ccf.formats.words import read_words
+    from ccf.formats.writing import replacing
+    from ccf.kinds import KINDS
+    from ccf.learners.base import Options
+    from ccf.learners.files import kind_of, train_on_rows
+    from ccf.learners.storage import save_model
+
+    spare_inputs([output], [file, corpus, *(path for _, path in words)])
+    shape = KINDS[kind or kind_of(column)]
+    lists: dict[str, list[str]] = {}
+    for label, path in words:
+        lists.setdefault(label, []).extend(read_words(path, encoding))
+    options = Options(
+        words=lists, max_labels=max_labels, references=references or None, augment=augment, encoder=encoder
+    )
+    with replacing(output) as saved:
+        unlabelled = read_rows(corpus, encoding) if corpus else ()
+        learner, examples = train_on_rows(
+            read_rows(file, encoding), column, shape, model or shape.default_model, options, unlabelled
+        )
+        save_model(learner, saved, column=column)
+    click.echo(f"Trained {learner.name} on {examples:,} examples, and saved it as {output}.", err=True)
+
+
+@click.command()
+@click.argument("model", type=INPUT)
+@click.argument("file", type=INPUT)
+@encoding
+@output
+def predict(model: Path, file: Path, encoding: str | None, output: Path) -> None:
+    """Label texts with a trained model.
+
+    FILE is CSV or JSON Lines with the columns id, text and an optional title. The output has id, the column that
+    the model learnt, and confidence: the chance that the whole value is right.
+
+    \b
+    ccf predict themes.model poems.jsonl -o themes.csv
+    """
+    from ccf.errors import located
+    from ccf.formats.reading import read_rows
+    from ccf.formats.writing import write_rows
+    from ccf.kinds import KINDS
+    from ccf.learners.files import predict_rows
+    from ccf.learners.storage import load_model
+
+    spare_inputs([output], [model, file])
+    with located(model.name):
+        learner, about = load_model(model)
+    column = about.get("column", KINDS[learner.kind].column)
+    write_rows(output, ["id", column, "confidence"], predict_rows(learner, read_rows(file, encoding)))
+
+
+commands: list[click.Command] = [train, predict]

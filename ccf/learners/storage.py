@@ -7,9 +7,10 @@ from typing import BinaryIO
 from zipfile import BadZipFile
 
 import numpy as np
+from scipy import sparse
 
 from ccf.errors import InputError
-from ccf.learners.base import Learner, Options, make_learner
+from ccf.learners.base import Features, Learner, Options, make_learner
 
 FORMAT = 1
 
@@ -43,3 +44,21 @@ def load_model(file: BinaryIO | Path) -> tuple[Learner, dict[str, str]]:
     learner = make_learner(header["model"], header["kind"], header["labels"], Options(**header["options"]))
     learner.restore(header["state"] | arrays)
     return learner, header["about"]
+
+
+def save_features(features: Features, file: BinaryIO) -> bool:
+    """Writes nothing and returns False for an array of objects, which only pickle could store."""
+    if sparse.issparse(features):
+        sparse.save_npz(file, features, compressed=False)
+    elif features.dtype.hasobject:
+        return False
+    else:
+        np.savez(file, allow_pickle=False, dense=features)
+    return True
+
+
+def load_features(file: BinaryIO | Path) -> Features:
+    with np.load(file, allow_pickle=False) as archive:
+        if "dense" in archive:
+            return archive["dense"]
+        return sparse.csr_array((archive["data"], archive["indices"], archive["indptr"]), shape=archive["shape"])

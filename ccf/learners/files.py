@@ -1,0 +1,66 @@
+"""Training on a file and labelling a file, for `ccf train` and `ccf predict`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+
+import numpy as np
+
+from ccf.errors import InputError, located
+from ccf.estimates import Document, Value
+from ccf.formats.reading import Row
+from ccf.kinds import KINDS
+from ccf.kinds.base import Kind
+from ccf.learners.base import Learner, Options, make_learner
+
+# A chunk ends at whichever comes first, so that memory is flat for long texts too.
+CHUNK_ROWS = 4096
+CHUNK_CHARACTERS = 4_000_000
+
+
+def kind_of(column: str) -> str:
+    """The kind that a column's name stands for."""
+    for name in KINDS:
+        if KINDS[name].column == column.strip().casefold():
+            return name
+    raise InputError(f"the name {column!r} does not say what the column holds; add --kind {'|'.join(KINDS)}")
+
+
+def train_on_rows(
+    rows: Iterable[Row], column: str, kind: Kind, model: str, options: Options, corpus: Iterable[Row] = ()
+) -> tuple[Learner, int]:
+    """The fitted model, and the number of its examples."""
+    documents, values = [], []
+    for row in rows:
+        document, cell = row.document(), row.value(column)
+        with located(row.where):
+            values.append(kind.parse(cell, text=document.text))
+        documents.append(document)
+    labels = sorted({mark[-1] for value in values for mark in kind.marks(value)})
+    if not labels:
+        raise InputError(f"the column {column!r} holds no label to learn")
+    learner = make_learner(model, kind.name, labels, options)
+    learner.read(list(dict.fromkeys(chain(documents, (row.document() for row in corpus)))))
+    learner.fit(learner.encode(documents), values, np.ones(len(values)))
+    return learner, len(values)
+
+
+def predict_rows(learner: Learner, rows: Iterable[Row]) -> Iterator[tuple[str, Value, float]]:
+    """Streams each row's id, value and confidence. A file with no ids has its rows numbered from 1."""
+    for ids, documents in _chunks(rows):
+        estimates = learner.predict(learner.encode(documents))
+        yield from zip(ids, estimates.values, estimates.confidence.astype(float).round(4).tolist(), strict=True)
+
+
+def _chunks(rows: Iterable[Row]) -> Iterator[tuple[Sequence[str], Sequence[Document]]]:
+    ids: list[str] = []
+    documents: list[Document] = []
+    characters = 0
+    for number, row in enumerate(rows, 1):
+        ids.append(row.string("id") if row.column("id") else str(number))
+        documents.append(row.document())
+        characters += len(documents[-1].text)
+        if len(ids) == CHUNK_ROWS or characters >= CHUNK_CHARACTERS:
+            yield ids, documents
+            ids, documents, characters = [], [], 0
+    if ids:
+        yield ids, documents
