@@ -1,6 +1,8 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from math import prod
+from random import Random
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ccf.errors import InputError, unknown
@@ -47,6 +49,22 @@ class Kind(ABC):
         """The commonest label, for a value that no model has classified."""
         counts = Counter(mark[-1] for mark in self.marks(value))
         return max(sorted(counts), key=counts.__getitem__, default="")
+
+    def chance(self, labels: Sequence[str]) -> float:
+        """The agreement with the truth that guessing earns."""
+        return 0.0
+
+    def weigh(
+        self, prior: Estimate | None, values: Sequence[Value], accuracies: Sequence[float], labels: Sequence[str]
+    ) -> Estimate:
+        """The posterior of one task with at least one answer, given how accurate each worker is on such a task."""
+        estimate = self.vote(values, accuracies)
+        doubt = prod(1 - accuracy for accuracy in accuracies)
+        return estimate._replace(confidence=estimate.confidence * (1 - doubt))
+
+    def mistake(self, value: Value, text: str, labels: Sequence[str], rng: Random) -> Value:
+        """The value with one slip that a person might make, for simulated crowds."""
+        return value
 
 
 def parse_label(value: object, labels: Collection[str] | None) -> str:

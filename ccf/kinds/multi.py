@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from random import Random
 
 from ccf.errors import InputError
 from ccf.estimates import Estimate
@@ -43,6 +44,12 @@ class Multi(Kind):
         value = sorted(label for label, share in shares.items() if share >= 0.5 - 1e-9)
         confidence = min((max(share, 1 - share) for share in shares.values()), default=1.0)
         return Estimate(value, min(1.0, confidence), max(value, key=shares.__getitem__, default=""), dict(shares))
+
+    def mistake(self, value: list[str], text: str, labels: Sequence[str], rng: Random) -> list[str]:
+        """Leaves a label out or adds one, equally often however many labels there are."""
+        absent = [label for label in labels if label not in value]
+        slip = rng.choice(value if value and (not absent or rng.random() < 0.5) else absent)
+        return sorted(set(value) ^ {slip})
 
 
 multi = Multi()

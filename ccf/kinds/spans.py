@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from random import Random
 from typing import Any, TypeAlias
 
 from ccf.errors import InputError
@@ -44,7 +45,7 @@ class Spans(Kind):
         counts = Counter(mark for value in values for mark in self.marks(value))
         kept: list[Mark] = []
         for span in sorted(counts, key=lambda span: (-counts[span], span)):
-            if 2 * counts[span] >= len(values) and all(span[1] <= other[0] or other[1] <= span[0] for other in kept):
+            if 2 * counts[span] >= len(values) and not any(_overlap(span, other) for other in kept):
                 kept.append(span)
         support = {
             span: count / len(values) if span in kept else 1 - count / len(values) for span, count in counts.items()
@@ -52,6 +53,26 @@ class Spans(Kind):
         weakest = min(sorted(support), key=support.__getitem__, default=None)
         value = sorted(map(list, kept))
         return Estimate(value, support[weakest], weakest[-1]) if weakest else Estimate(value, 1.0)
+
+    def mistake(self, value: list[Span], text: str, labels: Sequence[str], rng: Random) -> list[Span]:
+        """Overlooks a span, moves its end, gives it another label, or marks a stretch that is nothing."""
+        slip = rng.choice(["overlook", "move", "relabel", "invent"]) if value else "invent"
+        kept = list(value)
+        if slip == "invent":
+            start = rng.randrange(len(text))
+            end, label = start + rng.randint(1, 4), rng.choice(labels)
+        else:
+            start, end, label = kept.pop(rng.randrange(len(kept)))
+        if slip == "move":
+            end += rng.choice([-1, 1]) if end - start > 1 else 1
+        if slip == "relabel":
+            label = rng.choice([other for other in labels if other != label] or [label])
+        made = [start, min(end, len(text)), label]
+        return kept if slip == "overlook" else sorted([made, *(span for span in kept if not _overlap(span, made))])
+
+
+def _overlap(one: Sequence[Any], other: Sequence[Any]) -> bool:
+    return one[0] < other[1] and other[0] < one[1]
 
 
 def _parse_span(span: object, text: str | None, labels: Collection[str] | None) -> tuple[int, int, str]:

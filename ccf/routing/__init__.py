@@ -8,4 +8,6 @@ if TYPE_CHECKING:
     from ccf.routing.base import Policy
 
 # The first is the default.
-POLICIES: "Registry[type[Policy]]" = Registry("policy", {"paper": "ccf.routing.paper:PaperPolicy"})
+POLICIES: "Registry[type[Policy]]" = Registry(
+    "policy", {"adaptive": "ccf.routing.adaptive:AdaptivePolicy", "paper": "ccf.routing.paper:PaperPolicy"}
+)
