@@ -14,7 +14,7 @@ from ccf.estimates import Floats
 from ccf.learners.base import Options, State
 from ccf.learners.clues import Clues
 from ccf.learners.lattice import Chains, Lattice
-from ccf.learners.tagging import Tagger, Tagging
+from ccf.learners.tagging import Tagger, Tagging, batches
 from ccf.text.phrases import extended
 from ccf.text.tags import Grammar
 from ccf.text.tokens import Ints, Tokens
@@ -51,10 +51,8 @@ class Crf(Tagger):
         known = np.union1d(hashes, [0])
         rng = np.random.default_rng(0)
         rows = _index(known)[hashes]
-        batches = [
-            _batch(rows, tags, weights, *piece, self.grammar) for piece in _deal(tokens, tags, self.grammar, rng)
-        ]
-        self._adopt(known, *_descend(batches, len(known), self.grammar, rng))
+        dealt = [_batch(rows, tags, weights, *piece, self.grammar) for piece in _deal(tokens, tags, self.grammar, rng)]
+        self._adopt(known, *_descend(dealt, len(known), self.grammar, rng))
 
     def tag(self, tokens: Tokens) -> Tagging:
         scores = _matrix(self._rows[self._hashes(tokens)], len(self.known)) @ self.weights
@@ -62,9 +60,10 @@ class Crf(Tagger):
         return Tagging.of_lattice(lattice, len(tokens))
 
     def state(self) -> State:
-        return {"known": self.known, "weights": self.weights, "transitions": self.transitions}
+        return super().state() | {"known": self.known, "weights": self.weights, "transitions": self.transitions}
 
     def restore(self, state: State) -> None:
+        super().restore(state)
         self._adopt(state["known"], state["weights"], state["transitions"])
 
     def _adopt(self, known: Ints, weights: Floats, transitions: Floats) -> None:
@@ -101,7 +100,7 @@ def _deal(tokens: Tokens, tags: Ints, grammar: Grammar, rng: np.random.Generator
     firsts = places[(tokens.before[places] == 0) | (np.diff(stretches, prepend=0) != 0)]
     order = rng.permutation(len(firsts))
     firsts, lengths = firsts[order], np.diff(firsts, append=len(tags))[order]
-    for pieces in np.split(np.arange(len(order)), np.flatnonzero(np.diff(lengths.cumsum() // BATCH)) + 1):
+    for pieces in batches(lengths, BATCH):
         sizes = lengths[pieces]
         yield np.arange(sizes.sum()) + (firsts[pieces] - sizes.cumsum() + sizes).repeat(sizes), sizes
 
@@ -119,12 +118,12 @@ def _batch(rows: Ints, tags: Ints, weights: Floats, members: Ints, lengths: Ints
     return Batch(touched, clues, chains, tags, weights, transitions)
 
 
-def _descend(batches: list[Batch], count: int, grammar: Grammar, rng: np.random.Generator) -> tuple[Floats, Floats]:
+def _descend(dealt: list[Batch], count: int, grammar: Grammar, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """AdaGrad on the log likelihood. Dropping clues at random keeps the model from leaning on any one of them."""
     weights, transitions = _AdaGrad(count, grammar.size), _AdaGrad(grammar.size, grammar.size)
     for _ in range(EPOCHS):
-        for number in rng.permutation(len(batches)).tolist():
-            batch = batches[number]
+        for number in rng.permutation(len(dealt)).tolist():
+            batch = dealt[number]
             clues = batch.clues
             clues.data = (rng.random(clues.nnz, dtype=np.float32) >= DROPOUT) / np.float32(1 - DROPOUT)
             lattice = Lattice(

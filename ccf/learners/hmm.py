@@ -69,9 +69,10 @@ class Hmm(Tagger):
         return Tagging(chunks, weakest[chunks.first], np.log(weakest))
 
     def state(self) -> State:
-        return {"known": self.known, "emissions": self.emissions, "transitions": self.transitions}
+        return super().state() | {"known": self.known, "emissions": self.emissions, "transitions": self.transitions}
 
     def restore(self, state: State) -> None:
+        super().restore(state)
         self.known, self.emissions, self.transitions = state["known"], state["emissions"], state["transitions"]
 
     def _descriptions(self, tokens: Tokens) -> Keys:
