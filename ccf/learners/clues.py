@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import groupby
+from typing import NamedTuple
 from unicodedata import category
 
 import numpy as np
 
 from ccf.text.folding import fold
-from ccf.text.phrases import Keys, Lexicon, extended, key_of, token_keys
-from ccf.text.tags import BEGIN, END, INSIDE, SINGLE, Chunks
-from ccf.text.tokens import Tokens, is_unspaced
+from ccf.text.phrases import Keys, Lexicon, extended, key_of, phrases, positions, token_keys
+from ccf.text.tags import Chunks, SpanScheme, place_of
+from ccf.text.tokens import Ints, Tokens, is_unspaced
 
 
 def shape(form: str) -> str:
@@ -27,37 +28,82 @@ def _spelling(form: str) -> tuple[int, ...]:
     return key_of(shape(form)), *(key_of(affix) if len(word) > 1 else 0 for affix in affixes)
 
 
-def mark(found: Chunks, count: int) -> Keys:
-    """For each token, its place in the longest chunk that begins, ends or lies there, in bits of their own."""
-    marks = np.zeros((4, count), dtype=np.uint64)
-    lengths = (found.stop - found.first).clip(max=5)
-    single = lengths == 1
-    marks[SINGLE - 1, found.first[single]] = 1
-    marks[BEGIN - 1, found.first[~single]] = lengths[~single]
-    marks[END - 1, found.stop[~single] - 1] = lengths[~single]
-    depth = np.bincount(found.first[~single] + 1, minlength=count) - np.bincount(
-        found.stop[~single] - 1, minlength=count
-    )
-    marks[INSIDE - 1] = depth.cumsum() > 0
-    return marks[0] | marks[1] << 3 | marks[2] << 6 | marks[3] << 9
+class Usage(NamedTuple):
+    """What unlabelled text tells of a word. One that is often in small letters is no name when it has a capital."""
+
+    small_words: Keys
+    small_counts: Ints
+
+    @classmethod
+    def of(cls, tokens: Tokens) -> "Usage":
+        return cls(*np.unique(token_keys(tokens)[tokens.each(str.islower, bool)], return_counts=True))
+
+    def smallness(self, tokens: Tokens, keys: Keys) -> Keys:
+        capitals = np.flatnonzero(tokens.each(lambda form: form != form.lower(), bool))
+        counts = np.append(self.small_counts, 0)[positions(self.small_words, keys[capitals])]
+        grades = np.zeros_like(keys)
+        grades[capitals] = np.digitize(counts, [0, 1, 2, 6, 30])
+        return grades
 
 
-class Clues:
-    def __init__(self, lists: Mapping[str, Sequence[str]]) -> None:
-        self.lexicons = [Lexicon(lists[name]) for name in sorted(lists)]
+def clues(tokens: Tokens, keys: Keys, usage: Usage, recalled: Sequence[Keys]) -> Iterator[Keys]:
+    """A key for each token in each column, or 0 where the clue is absent."""
 
-    def columns(self, tokens: Tokens) -> Iterator[Keys]:
-        """A key for each token in each column, or 0 where the clue is absent."""
-        words = token_keys(tokens)
-        shapes, *affixes = tokens.each(_spelling, (np.uint64, 8)).T
-        word = {by: tokens.shifted(words, by) + 1 for by in range(-2, 3)}
-        look = {by: tokens.shifted(shapes + tokens.joined, by) + 1 for by in range(-1, 2)}
-        yield np.ones_like(words)
-        yield from word.values()
-        yield from (extended(word[by], word[by + 1]) for by in range(-2, 2))
-        yield extended(word[-1], word[1])
-        yield from look.values()
-        yield extended(extended(look[-1], look[0]), look[1])
-        yield from affixes
-        for lexicon in self.lexicons:
-            yield mark(lexicon.find(tokens, words), len(tokens))
+    def around(column: Keys, reach: int) -> dict[int, Keys]:
+        return {by: tokens.shifted(column, by) + 1 for by in range(-reach, reach + 1)}
+
+    shapes, *affixes = tokens.each(_spelling, (np.uint64, 8)).T
+    word, look = around(keys, 2), around(shapes + tokens.joined, 1)
+    yield np.ones_like(keys)
+    yield from word.values()
+    yield from (extended(word[by], word[by + 1]) for by in range(-2, 2))
+    yield extended(word[-1], word[1])
+    yield from look.values()
+    yield extended(extended(look[-1], look[0]), look[1])
+    yield from (extended(word[by], look[0]) for by in (-1, 0, 1))
+    yield from (extended(look[by], word[0]) for by in (-1, 1))
+    yield from affixes
+
+    alone, *longer = recalled
+    standing = around(extended(extended(shapes, usage.smallness(tokens, keys)), alone), 1)
+    yield from standing.values()
+    yield extended(shapes, usage.smallness(tokens, keys) * 2 + (tokens.before == 0))
+    yield alone
+    yield from longer
+
+    # A text tends to give a name in full once, and to repeat it.
+    single, pair = (_repeats(phrase, tokens) for phrase in phrases(tokens, keys, 2))
+    yield extended(shapes, single.kind)
+    yield extended(shapes, pair.kind)
+    yield extended(shapes, tokens.shifted(pair.kind, -1))
+    yield word[-1][single.first] * (single.kind > 1)
+
+
+class _Repeats(NamedTuple):
+    kind: Keys  # 0 for a phrase that is in its text once, 1 for the first of several, 2 for a later one
+    first: Ints
+
+
+def _repeats(keys: Keys, tokens: Tokens) -> _Repeats:
+    within = extended(keys, tokens.owners.astype(np.uint64))
+    _, firsts, rows, counts = np.unique(within, return_index=True, return_inverse=True, return_counts=True)
+    first = firsts[rows]
+    return _Repeats(((counts[rows] > 1) * (1 + (first != np.arange(len(keys))))).astype(np.uint64), first)
+
+
+class WordLists:
+    """The user's own lists of people, places and other words."""
+
+    def __init__(self, lists: Mapping[str, Sequence[str]], scheme: SpanScheme) -> None:
+        self._scheme = scheme
+        self._lists = [(Lexicon(lists[name]), scheme.listed_as(name)) for name in sorted(lists)]
+
+    def match(self, tokens: Tokens, keys: Keys) -> tuple[list[Keys], Ints]:
+        """A column of clues for each list, and the tags that the lists named after labels would give."""
+        marks, hints = [], []
+        for lexicon, label in self._lists:
+            found = lexicon.find(tokens, keys, label or 0).longest()
+            marks.append(place_of(found.tags(len(tokens))).astype(np.uint64))
+            if label is not None:
+                hints.append(found)
+        return marks, self._scheme.spell(Chunks.joined(hints), len(tokens))

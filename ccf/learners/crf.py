@@ -10,30 +10,37 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from ccf.estimates import Floats
+from ccf.estimates import Document, Floats
 from ccf.learners.base import Options, State
-from ccf.learners.clues import Clues
+from ccf.learners.clues import Usage, WordLists, clues
 from ccf.learners.lattice import Chains, Lattice
+from ccf.learners.memory import Memory
 from ccf.learners.tagging import Tagger, Tagging, batches
-from ccf.text.phrases import extended
-from ccf.text.tags import Grammar
+from ccf.text.phrases import Keys, key_of, token_keys
+from ccf.text.tags import OUTSIDE, Chunks, Grammar
 from ccf.text.tokens import Ints, Tokens
 
 BITS = 22  # of a clue's hash
 PIECE = 24  # tokens in a row, about, that training takes from a text
 BATCH = 400  # tokens in one step of training
-EPOCHS = 10
+EPOCHS = 5
+FEWEST_STEPS = 20
 RATE = 0.3
-DROPOUT = 0.25
+DROPOUT = 0.2
+# In training a rare chunk must win by this much, since new names look less certain than those being learnt
+# (softmax-margin, Gimpel and Smith 2010).
+MARGIN = 2.0
+# Of a listed word's tags, so that a list works before any example has shown what it is worth.
+HEAD_START = 8.0
 
 
-class Batch(NamedTuple):
-    rows: Ints  # of the weights that it touches
-    clues: csr_array  # a row per token, a column for each of `rows`
-    chains: Chains
+class Examples(NamedTuple):
+    """Tokens to learn from, a row for each."""
+
+    clues: Ints  # rows of the weights
+    offsets: Floats  # fixed scores, which the weights add to
     tags: Ints
     weights: Floats
-    transitions: Floats  # how often each tag follows each
 
 
 class Crf(Tagger):
@@ -42,39 +49,56 @@ class Crf(Tagger):
 
     def __init__(self, kind: str, labels: Sequence[str], options: Options) -> None:
         super().__init__(kind, labels, options)
-        self.clues = Clues(options.words)
+        self.lists = WordLists(options.words, self.scheme)
+        self.usage = Usage.of(Tokens.of([]))
+        self.memory = Memory.blank()
         size = self.grammar.size
         self._adopt(np.zeros(1, dtype=np.intp), np.zeros((1, size), np.float32), np.zeros((size, size), np.float32))
 
+    def read(self, corpus: Sequence[Document]) -> None:
+        self.usage = Usage.of(Tokens.of(document.text for document in corpus))
+
     def learn(self, tokens: Tokens, tags: Ints, weights: Floats) -> None:
-        hashes = self._hashes(tokens)
+        keys = token_keys(tokens)
+        self.memory, recalled = Memory.of(tokens, keys, Chunks.of_tags(tags), weights, len(self.scheme.labels))
+        hashes, offsets = self._look(tokens, keys, recalled)
+        if self.scheme.rare:
+            offsets[:, OUTSIDE] += MARGIN * (self.grammar.opens[tags] & (tags != OUTSIDE))
         known = np.union1d(hashes, [0])
+        examples = Examples(_index(known)[hashes], offsets, tags, weights)
         rng = np.random.default_rng(0)
-        rows = _index(known)[hashes]
-        dealt = [_batch(rows, tags, weights, *piece, self.grammar) for piece in _deal(tokens, tags, self.grammar, rng)]
+        dealt = [_Batch(examples, *pieces, self.grammar) for pieces in _deal(tokens, tags, self.grammar, rng)]
         self._adopt(known, *_descend(dealt, len(known), self.grammar, rng))
 
     def tag(self, tokens: Tokens) -> Tagging:
-        scores = _matrix(self._rows[self._hashes(tokens)], len(self.known)) @ self.weights
+        keys = token_keys(tokens)
+        hashes, scores = self._look(tokens, keys, self.memory.recall(tokens, keys))
+        scores += _matrix(self._rows.take(hashes), len(self.known)) @ self.weights
         lattice = Lattice(Chains(np.diff(tokens.bounds)), self.grammar, scores, self.transitions)
         return Tagging.of_lattice(lattice, len(tokens))
 
     def state(self) -> State:
-        return super().state() | {"known": self.known, "weights": self.weights, "transitions": self.transitions}
+        learnt = {"known": self.known, "weights": self.weights, "transitions": self.transitions}
+        return super().state() | learnt | self.usage._asdict() | self.memory._asdict()
 
     def restore(self, state: State) -> None:
         super().restore(state)
+        self.usage = Usage(*(state[name] for name in Usage._fields))
+        self.memory = Memory(*(state[name] for name in Memory._fields))
         self._adopt(state["known"], state["weights"], state["transitions"])
 
     def _adopt(self, known: Ints, weights: Floats, transitions: Floats) -> None:
         self.known, self.weights, self.transitions = known, weights, transitions
         self._rows = _index(known)
 
-    def _hashes(self, tokens: Tokens) -> Ints:
-        """A row per token, with 0 for a clue that is absent."""
-        columns = np.array(list(self.clues.columns(tokens)))
-        salts = extended(np.arange(1, len(columns) + 1, dtype=np.uint64), np.zeros(1, dtype=np.uint64)) | 1
-        return (columns * salts[:, None] >> 64 - BITS).astype(np.int32).T
+    def _look(self, tokens: Tokens, keys: Keys, recalled: Sequence[Keys]) -> tuple[Ints, Floats]:
+        """Each token's hashed clues, with 0 for one that is absent, and the head start that the word lists give."""
+        marks, hints = self.lists.match(tokens, keys)
+        columns = np.array([*clues(tokens, keys, self.usage, recalled), *marks])
+        columns *= np.array([[key_of(str(column)) | 1] for column in range(len(columns))], dtype=np.uint64)
+        offsets = np.zeros((len(tokens), self.grammar.size), dtype=np.float32)
+        offsets[np.arange(len(tokens)), hints] = HEAD_START * (hints != OUTSIDE)
+        return (columns >> 64 - BITS).T.astype(np.int32, order="C"), offsets
 
 
 def _index(known: Ints) -> Ints:
@@ -105,33 +129,31 @@ def _deal(tokens: Tokens, tags: Ints, grammar: Grammar, rng: np.random.Generator
         yield np.arange(sizes.sum()) + (firsts[pieces] - sizes.cumsum() + sizes).repeat(sizes), sizes
 
 
-def _batch(rows: Ints, tags: Ints, weights: Floats, members: Ints, lengths: Ints, grammar: Grammar) -> Batch:
-    rows, tags, weights = rows[members], tags[members], weights[members]
-    touched, columns = np.unique(rows, return_inverse=True)
-    clues = _matrix(columns.astype(np.int32), len(touched))
-    clues.data *= rows.ravel() > 0
-    clues.eliminate_zeros()
-    chains = Chains(lengths)
-    later = np.delete(np.arange(len(tags)), chains.firsts)
-    transitions = np.zeros((grammar.size, grammar.size), dtype=np.float32)
-    np.add.at(transitions, (tags[later - 1], tags[later]), weights[later])
-    return Batch(touched, clues, chains, tags, weights, transitions)
+class _Batch:
+    def __init__(self, examples: Examples, members: Ints, lengths: Ints, grammar: Grammar) -> None:
+        clues, self.offsets = examples.clues[members], examples.offsets[members]
+        self.tags, self.weights = examples.tags[members], examples.weights[members]
+        self.rows, columns = np.unique(clues, return_inverse=True)  # only these rows of the weights are touched
+        self.clues = _matrix(columns.astype(np.int32), len(self.rows))
+        self.clues.data *= clues.ravel() > 0
+        self.clues.eliminate_zeros()
+        self.chains = Chains(lengths)
+        later = np.delete(np.arange(len(members)), self.chains.firsts)
+        self.transitions = np.zeros((grammar.size, grammar.size), dtype=np.float32)
+        np.add.at(self.transitions, (self.tags[later - 1], self.tags[later]), self.weights[later])
 
 
-def _descend(dealt: list[Batch], count: int, grammar: Grammar, rng: np.random.Generator) -> tuple[Floats, Floats]:
+def _descend(dealt: list[_Batch], count: int, grammar: Grammar, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """AdaGrad on the log likelihood. Dropping clues at random keeps the model from leaning on any one of them."""
     weights, transitions = _AdaGrad(count, grammar.size), _AdaGrad(grammar.size, grammar.size)
-    for _ in range(EPOCHS):
-        for number in rng.permutation(len(dealt)).tolist():
-            batch = dealt[number]
-            clues = batch.clues
-            clues.data = (rng.random(clues.nnz, dtype=np.float32) >= DROPOUT) / np.float32(1 - DROPOUT)
-            lattice = Lattice(
-                batch.chains, grammar, clues @ weights.values.take(batch.rows, axis=0), transitions.values
-            )
+    for _ in range(max(EPOCHS, FEWEST_STEPS // len(dealt))):
+        for batch in (dealt[number] for number in rng.permutation(len(dealt))):
+            batch.clues.data = (rng.random(batch.clues.nnz, dtype=np.float32) >= DROPOUT) / np.float32(1 - DROPOUT)
+            scores = batch.offsets + batch.clues @ weights.values.take(batch.rows, axis=0)
+            lattice = Lattice(batch.chains, grammar, scores, transitions.values)
             errors = lattice.marginals()
             errors[np.arange(len(errors)), batch.tags] -= 1
-            weights.step(batch.rows, clues.T @ (errors * batch.weights[:, None]))
+            weights.step(batch.rows, batch.clues.T @ (errors * batch.weights[:, None]))
             transitions.step(np.arange(grammar.size), lattice.expected_transitions(batch.weights) - batch.transitions)
     return weights.values, transitions.values
 

@@ -1,14 +1,14 @@
 """The main paper's entity tagger: a hidden Markov model, estimated by counting and decoded by hmmlearn."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 import numpy as np
 from hmmlearn.base import BaseHMM
 
 from ccf.estimates import Floats
 from ccf.learners.base import Options, State
-from ccf.learners.clues import Clues, mark, shape
+from ccf.learners.clues import WordLists, shape
 from ccf.learners.tagging import Tagger, Tagging
 from ccf.text.folding import fold
 from ccf.text.phrases import Keys, extended, key_of, positions, token_keys
@@ -17,6 +17,8 @@ from ccf.text.tokens import Ints, Tokens
 
 # How many observations a coarser description of a token is worth, against the counts of a finer one.
 SMOOTHING = 2.0
+# The chance that a listed word has its list's label, until examples say otherwise.
+TRUST = 0.9
 
 
 class _Decoder(BaseHMM):
@@ -32,7 +34,7 @@ class Hmm(Tagger):
 
     def __init__(self, kind: str, labels: Sequence[str], options: Options) -> None:
         super().__init__(kind, labels, options)
-        self.lexicons = Clues(options.words).lexicons
+        self.lists = WordLists(options.words, self.scheme)
         size = self.grammar.size
         self.known: Keys = np.empty(0, dtype=np.uint64)
         self.emissions: Floats = np.zeros((0, size))  # counts, a row for each of `known`
@@ -40,7 +42,7 @@ class Hmm(Tagger):
 
     def learn(self, tokens: Tokens, tags: Ints, weights: Floats) -> None:
         size = self.grammar.size
-        self.known, rows = np.unique(self._descriptions(tokens), return_inverse=True)
+        self.known, rows = np.unique(self._describe(tokens)[0], return_inverse=True)
         self.emissions = np.zeros((len(self.known), size), dtype=np.float32)
         # An unknown word resembles the rare words, so a coarser description counts a word once, however frequent.
         shares = 1 / np.bincount(rows[-1])[rows[-1]]
@@ -75,22 +77,27 @@ class Hmm(Tagger):
         super().restore(state)
         self.known, self.emissions, self.transitions = state["known"], state["emissions"], state["transitions"]
 
-    def _descriptions(self, tokens: Tokens) -> Keys:
-        """Three rows, each finer than the last: the token's shape and word lists, then its ending, then all of it."""
+    def _describe(self, tokens: Tokens) -> tuple[Keys, Ints]:
+        """Three rows, each finer than the last: the token's shape and word lists, then its ending, then all of it.
+
+        The tags that the word lists suggest come with them.
+        """
         words = token_keys(tokens)
         coarse, ending = tokens.each(_outline, (np.uint64, 2)).T
-        for lexicon in self.lexicons:
-            coarse = extended(coarse, mark(lexicon.find(tokens, words), len(tokens)))
-        return np.array([coarse, extended(coarse, ending), extended(coarse, words)])
+        marks, hints = self.lists.match(tokens, words)
+        coarse = reduce(extended, marks, extended(coarse, hints.astype(np.uint64)))
+        return np.array([coarse, extended(coarse, ending), extended(coarse, words)]), hints
 
     def _likelihoods(self, tokens: Tokens) -> Floats:
         """P(token | tag) up to a factor for each token, as P(tag | token) / P(tag) (after Brants 2000)."""
         totals = self.transitions[:, :-1].sum(axis=0) + 0.1
         prior = totals / totals.sum()
-        descriptions = self._descriptions(tokens)
+        descriptions, hints = self._describe(tokens)
         _, firsts, copies = np.unique(descriptions[-1], return_index=True, return_inverse=True)
         emissions = np.pad(self.emissions, [(0, 1), (0, 0)])  # the row -1, for what was never seen
-        chances = prior
+        chances = np.where(
+            hints[firsts, None] > 0, (1 - TRUST) * prior + TRUST * np.eye(len(prior))[hints[firsts]], prior
+        )
         for level in descriptions[:, firsts]:
             counts = emissions[positions(self.known, level)]
             chances = (counts + SMOOTHING * chances) / (counts.sum(axis=1, keepdims=True) + SMOOTHING)

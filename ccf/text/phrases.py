@@ -44,32 +44,37 @@ def positions(table: Keys, keys: Keys) -> Ints:
     return np.where(table[found] == keys, found, -1)
 
 
-class Lexicon:
-    """Numbered phrases, to be found in texts."""
+def phrases(tokens: Tokens, keys: Keys, longest: int) -> Iterator[Keys]:
+    """For each length from 1, the key of the phrase that starts at each token, or 0 if its text ends too soon."""
+    phrase = keys
+    for length in range(1, longest + 1):
+        yield phrase * (tokens.after >= length - 1)
+        phrase = extended(phrase, np.roll(keys, -length))
 
-    def __init__(self, phrases: Iterable[str]) -> None:
-        tokens = Tokens.of(phrases)
+
+class Lexicon:
+    """Phrases to be found in texts."""
+
+    def __init__(self, entries: Iterable[str]) -> None:
+        tokens = Tokens.of(entries)
         keys = token_keys(tokens)
         prefixes = keys.copy()
         for length in range(1, int(tokens.before.max(initial=0)) + 1):
             at = np.flatnonzero(tokens.before == length)
             prefixes[at] = extended(prefixes[at - 1], keys[at])
-        self._prefixes, rows = np.unique(prefixes, return_inverse=True)
-        self._numbers = np.full(len(self._prefixes), -1)  # of the phrase that a prefix completes
-        whole = tokens.after == 0
-        self._numbers[rows[whole]] = tokens.owners[whole]
+        self._prefixes = np.unique(prefixes)
+        self._whole = np.isin(self._prefixes, prefixes[tokens.after == 0])
 
-    def find(self, tokens: Tokens, keys: Keys) -> Chunks:
-        """Every occurrence, the shortest first, with the phrase's number as its label."""
-        return Chunks(*map(np.concatenate, zip(Chunks.of_rows([]), *self._by_length(tokens, keys), strict=True)))
-
-    def _by_length(self, tokens: Tokens, keys: Keys) -> Iterator[Chunks]:
+    def find(self, tokens: Tokens, keys: Keys, label: int = 0) -> Chunks:
+        """Every occurrence, the shortest first."""
+        found = []
         first, prefixes, length = np.arange(len(tokens)), keys, 1
-        while len(first) and len(self._prefixes):
+        while len(first):
             rows = positions(self._prefixes, prefixes)
-            numbers = np.where(rows >= 0, self._numbers[rows], -1)
-            yield Chunks(first, first + length, numbers).take(numbers >= 0)
-            alive = (rows >= 0) & (tokens.after[first] >= length)
-            first = first[alive]
-            prefixes = extended(prefixes[alive], keys[first + length])
+            first, prefixes, rows = first[rows >= 0], prefixes[rows >= 0], rows[rows >= 0]
+            whole = first[self._whole[rows]]
+            found.append(Chunks(whole, whole + length, np.full_like(whole, label)))
+            room = tokens.after[first] >= length
+            first, prefixes = first[room], extended(prefixes[room], keys[first[room] + length])
             length += 1
+        return Chunks.joined(found)

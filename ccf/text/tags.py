@@ -37,6 +37,10 @@ class Chunks(NamedTuple):
         first = np.flatnonzero((place == BEGIN) | (place == SINGLE))
         return cls(first, np.flatnonzero(place >= END) + 1, (tags[first] - 1) // PLACES)
 
+    @classmethod
+    def joined(cls, parts: Sequence["Chunks"]) -> "Chunks":
+        return cls(*map(np.concatenate, zip(cls.of_rows([]), *parts, strict=True)))
+
     def take(self, which: Ints | Flags) -> "Chunks":
         return Chunks(self.first[which], self.stop[which], self.label[which])
 
@@ -53,6 +57,9 @@ class Chunks(NamedTuple):
                 kept.append(index)
         indices = np.array(kept, dtype=np.intp)
         return indices[self.first[indices].argsort()]
+
+    def longest(self) -> "Chunks":
+        return self.take(self.apart(self.stop - self.first))
 
     def tags(self, count: int) -> Ints:
         """The tags of `count` tokens. The chunks must not overlap."""
@@ -86,6 +93,8 @@ class Grammar:
 class SpanScheme:
     """Translates between the values of the kind `spans` and chunks."""
 
+    rare = True  # most tokens are in no chunk
+
     def __init__(self, labels: Sequence[str]) -> None:
         self.labels = list(labels)
         self.grammar = Grammar(len(self.labels))
@@ -101,8 +110,14 @@ class SpanScheme:
                 for start, end, label in value
             ]
         )
-        chunks = chunks.take(chunks.stop > chunks.first)
-        return chunks.take(chunks.apart(chunks.stop - chunks.first)).tags(len(tokens))
+        return self.spell(chunks.take(chunks.stop > chunks.first), len(tokens))
+
+    def spell(self, chunks: Chunks, count: int) -> Ints:
+        return chunks.longest().tags(count)
+
+    def listed_as(self, name: str) -> int | None:
+        """The label, by number, that a word list of this name stands for."""
+        return self.labels.index(name) if name in self.labels else None
 
     def values(self, tokens: Tokens, chunks: Chunks) -> list[Value]:
         """A value per text, from chunks that are apart and in order."""
@@ -114,13 +129,20 @@ class SpanScheme:
 class WordScheme(SpanScheme):
     """The same for the kind `words`. A chunk is a word of several tokens; any other token is a word by itself."""
 
+    rare = False
+
     def __init__(self, labels: Sequence[str] = ()) -> None:
         super().__init__([""])
 
     def tags(self, tokens: Tokens, values: Sequence[Value]) -> Ints:
         spans = [[(*edges, "") for edges in pairwise(accumulate(map(len, words), initial=0))] for words in values]
-        tags = super().tags(tokens, spans)
-        return np.where(tags == SINGLE, OUTSIDE, tags)
+        return super().tags(tokens, spans)
+
+    def spell(self, chunks: Chunks, count: int) -> Ints:
+        return super().spell(chunks.take(chunks.stop - chunks.first > 1), count)
+
+    def listed_as(self, name: str) -> int:
+        return 0
 
     def values(self, tokens: Tokens, chunks: Chunks) -> list[Value]:
         tags = chunks.tags(len(tokens))
