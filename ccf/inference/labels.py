@@ -1,75 +1,151 @@
-"""Truth inference for single labels: Dawid-Skene, with each worker shrunk toward the crowd."""
+"""Truth inference for single labels: one EM, under any model of how workers err."""
+
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from ccf.estimates import Estimate, Estimates, Floats
-from ccf.inference.base import Inference, Record
+from ccf.estimates import Estimates, Floats
+from ccf.inference import confusion
+from ccf.inference.arrays import Codes, softmax
+from ccf.inference.base import LONE_WEIGHT, Calibration, Inference, Record
+from ccf.inference.calibration import calibrate, rehearsals
+from ccf.inference.hints import FIRST_WEIGHT, decisiveness, read_hints, reweigh
+from ccf.inference.table import Table
 from ccf.kinds.base import Kind
 
-ROUNDS = 30
+ROUNDS = 20
+TOLERANCE = 1e-4  # of the mean change in a task's posterior
+LEAST_SUPPORT = 0.1  # of a task that scores its answers
+RULED_OUT = -1e4
 
 
-def _codes(names, first=()):  # type: ignore[no-untyped-def]
-    index = {name: code for code, name in enumerate(dict.fromkeys([*first, *names]))}
-    return list(index), np.fromiter(map(index.__getitem__, names), np.intp, len(names))
+class Crowd(NamedTuple):
+    """What a method assumes of the workers."""
+
+    errors: Callable[[Table, Floats, Floats], Floats]
+    # How much two answers to one task have in common beyond what `errors` explains. It only lowers confidence.
+    correlation: float = 0.15
+    # Where the subtypes of a label start, in standard deviations of its share of a task's votes.
+    subtypes: tuple[float, ...] = (0.0,)
 
 
-def _softmax(scores: Floats) -> Floats:
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+def auto(record: Record, kind: Kind) -> Inference:
+    table = Table(record)
+    # With more than two labels, subtypes absorb the confusions between neighbouring labels instead of correcting them.
+    if len(table.labels) == 2:
+        return _infer(record, table, Crowd(confusion.subtyped, 0.05, (-1.5, 0.0, 1.5)))
+    return _infer(record, table, Crowd(confusion.shrunk))
 
 
-def _row(prior: Estimate, labels: list[str]) -> list[float]:
-    scores = prior.scores or {prior.value: prior.confidence}
-    rest = max(0, 1 - sum(scores.values())) / max(1, len(labels) - len(scores))
-    return [scores.get(label, rest) + 1e-4 for label in labels]
+def one_coin(record: Record, kind: Kind) -> Inference:
+    return _infer(record, Table(record), Crowd(confusion.one_coin))
 
 
-def default(record: Record, kind: Kind) -> Inference:
-    tasks, task = _codes(record.tasks)
-    workers, worker = _codes(record.workers)
-    labels, label = _codes(record.values, [*record.labels, *record.gold.values()])
-    size = len(labels)
-    if not tasks:
-        return Inference([], Estimates([], np.zeros(0), [], labels, np.zeros((0, size))), np.zeros(0))
-    pairs, pair = np.unique(worker * size + label, return_inverse=True)
-    who, said = np.divmod(pairs, size)
-    each = np.arange(len(pairs))
-    matrix = csr_array((np.ones(len(task)), (task, pair)))
-    by_worker = csr_array((np.ones(len(pairs)), (who, each)))
-    by_label = csr_array((np.ones(len(pairs)), (said, each)), shape=(size, len(pairs)))
-    gold = [row for row, name in enumerate(tasks) if name in record.gold]
-    truth = np.eye(size)[[labels.index(record.gold[tasks[row]]) for row in gold]]
-    counts = np.bincount(task)
-    shares = np.log((np.bincount(label, 1 / counts[task], size) + 1) / (len(tasks) + size))
-    hints = np.zeros((len(tasks), size))
-    if rows := [row for row, name in enumerate(tasks) if name in record.priors]:
-        found = np.array([_row(record.priors[tasks[row]], labels) for row in rows])
-        hints[rows] = np.log(found / (found.sum(axis=0) + 1) * (len(rows) + size))
-    wrong, weight = max(1, size - 1), 0.5
-    logs = np.log(np.where(said[:, None] == np.arange(size), 0.75, 0.25 / wrong))
+def dawid_skene(record: Record, kind: Kind) -> Inference:
+    return _infer(record, Table(record), Crowd(confusion.dawid_skene))
+
+
+def _infer(record: Record, table: Table, crowd: Crowd) -> Inference:
+    if not table.tasks or len(table.labels) == 1:
+        values, sure = table.labels * len(table.tasks), np.ones((len(table.tasks), len(table.labels)))
+        estimates = Estimates(values, sure.ravel(), values, table.labels, sure)
+        checked = (table.answers > 1) | table.is_gold
+        return Inference(table.tasks, estimates, np.where(checked[table.task], 1.0, np.nan))
+
+    fit = _Fit(record, table, crowd)
     for _ in range(ROUNDS):
-        prior = _softmax(shares + weight * hints)
-        posterior = _softmax(matrix @ logs + shares + weight * hints)
-        posterior[gold] = truth
-        spread = (prior * hints**2).sum() - ((prior * hints).sum(axis=1) ** 2).sum()
-        step = (((posterior - prior) * hints).sum() + 2 * (0.5 - weight)) / (spread + 2)
-        weight = float(np.clip(weight + np.clip(step, -0.25, 0.25), 0, 3))
-        seen = matrix.T @ posterior
-        totals, hits = by_worker @ seen, np.bincount(who, seen[each, said])
-        mean = (hits.sum() + 3) / (totals.sum() + 4)
-        accuracy = (hits + 4 * mean) / (totals.sum(axis=1) + 4)
-        coin = np.where(np.eye(size, dtype=bool), mean, (1 - mean) / wrong)
-        crowd = by_label @ seen + 10 * coin
-        crowd = (crowd / crowd.sum(axis=0) + coin) / 2
-        boost = accuracy / (1 - accuracy) * (1 - mean) / mean
-        base = crowd[said]
-        base[each, said] *= boost[who]
-        base /= (1 + np.outer(boost - 1, crowd.diagonal()))[who]
-        logs = np.log((seen + 10 * base) / (totals[who] + 10))
-    credit = posterior[task, label]
-    backed = (counts > 1) | (weight * np.ptp(hints, axis=1) > 1)
-    backed[gold] = True
-    credit[~backed[task]] = np.nan
-    return Inference(tasks, Estimates.of_choices(labels, posterior), credit)
+        if fit.improve() < TOLERANCE:
+            break
+    calibration = fit.calibrate()
+    scores = fit.discounted(fit.beliefs, table.answers) * (calibration.power if calibration else 1)
+    probabilities = softmax(scores.astype(float))
+    probabilities[:, table.is_gold] = table.is_truth
+    return Inference(table.tasks, Estimates.of_choices(table.labels, probabilities.T), fit.credit(), calibration)
+
+
+class _Fit:
+    """The state of the EM. `beliefs` is the posterior, by label, subtype and task."""
+
+    def __init__(self, record: Record, table: Table, crowd: Crowd) -> None:
+        self.table, self.crowd = table, crowd
+        self.gold = np.flatnonzero(table.is_gold)
+        self.hints = read_hints(record.priors, table.tasks, table.labels) if record.priors else None
+        self.weight = FIRST_WEIGHT
+        self.checked = ((table.answers > 1) | table.is_gold).astype(np.float32)
+        self.support = self.checked  # how far anything but one answer speaks for each task, from 0 to 1
+
+        counts = table.evidence(table.is_right.astype(np.float32))
+        votes = counts / table.answers.astype(np.float32)
+        self.checked_votes = votes @ self.checked
+        self.shares = self.vote_shares = (votes.sum(axis=1) + 1) / (len(table.tasks) + len(table.labels))
+        # Short of the plain vote, which would start every lone answer as certain and its worker as perfect.
+        start = np.log(counts / self.shares[:, None] + 0.4) + self._prior()
+        self.beliefs = self._anchored(start[:, None, :])
+        if len(crowd.subtypes) > 1:
+            self.beliefs = self.beliefs * _split(counts / (table.answers + 1), self.beliefs[:, 0], crowd.subtypes)
+
+    def improve(self) -> float:
+        """One round of EM. Returns how much the beliefs moved."""
+        posterior = self.beliefs.sum(axis=1)
+        if self.hints is not None:
+            self.weight = reweigh(self.weight, self.hints, self._prior(), posterior)
+            self.support = np.maximum(self.checked, decisiveness(self.weight * self.hints))
+        # Only half way from the votes: left free, the commonest label can swallow the others.
+        self.shares = self.vote_shares + (posterior @ self.checked - self.checked_votes) / (2 * len(self.checked) + 40)
+        before, self.beliefs = self.beliefs, self._anchored(self._scores(*self._learn()))
+        return float(np.abs(self.beliefs - before).sum() / len(self.checked))
+
+    def credit(self) -> Floats:
+        right = np.minimum(self.beliefs.sum(axis=1, dtype=float), 1)
+        right[:, self.gold] = self.table.is_truth
+        right[:, self.support < LEAST_SUPPORT] = np.nan
+        return right[self.table.label, self.table.task]
+
+    def discounted(self, beliefs: Floats, answers: Codes) -> Floats:
+        """Log posteriors in which a task's answers count as fewer independent ones, as in a cluster sample."""
+        return np.log(beliefs.sum(axis=1)) / (1 + self.crowd.correlation * (answers - 1))
+
+    def calibrate(self) -> Calibration | None:
+        found, truths = [], []
+        for hidden, draws in rehearsals(self.table.task, self.table.is_gold):
+            learnt = self._learn(hidden)
+            for rows in draws:
+                beliefs = softmax(self._scores(*learnt, rows)[:, :, hidden])
+                found.append(self.discounted(beliefs, np.bincount(self.table.task[rows])[hidden]))
+                truths.append(self.table.is_truth[:, np.searchsorted(self.gold, hidden)].argmax(axis=0))
+        if not found:
+            return None
+        scores = np.hstack(found)
+        return calibrate(lambda power: softmax(power * scores).max(axis=0), scores.argmax(axis=0) == np.hstack(truths))
+
+    def _learn(self, hidden: Codes | None = None) -> tuple[Floats, Floats]:
+        """The log chances of each response, and of each subtype within its label."""
+        mass = self.beliefs * (LONE_WEIGHT + (1 - LONE_WEIGHT) * self.support)
+        if hidden is not None:
+            mass[:, :, hidden] = 0
+        sizes = mass.sum(axis=2, keepdims=True) + 0.1
+        chances = self.crowd.errors(self.table, self.table.tally(mass.reshape(sizes.size, -1)), self.shares)
+        return np.log(np.maximum(chances, 1e-12)), np.log(sizes / sizes.sum(axis=1, keepdims=True))
+
+    def _scores(self, responses: Floats, subtypes: Floats, rows: Codes | None = None) -> Floats:
+        scores = self.table.evidence(responses, rows).reshape(self.beliefs.shape)
+        scores += subtypes + self._prior()[:, None, :]
+        return scores
+
+    def _prior(self) -> Floats:
+        shares = np.log(self.shares)[:, None]
+        return shares if self.hints is None else shares + self.weight * self.hints
+
+    def _anchored(self, scores: Floats) -> Floats:
+        scores[:, :, self.gold] += np.where(self.table.is_truth, 0, RULED_OUT)[:, None, :]
+        return softmax(scores)
+
+
+def _split(agreement: Floats, posterior: Floats, subtypes: tuple[float, ...]) -> Floats:
+    """Starts each label's subtypes as its contested, its ordinary and its plain tasks, so that no seed is needed."""
+    weights = posterior / posterior.sum(axis=1, keepdims=True)
+    centred = agreement - (weights * agreement).sum(axis=1, keepdims=True)
+    standard = centred / np.sqrt((weights * centred**2).sum(axis=1, keepdims=True) + 1e-6)
+    centres = np.array(subtypes)[:, None]
+    return np.stack([softmax(-((row - centres) ** 2) / 2) for row in standard]).astype(np.float32)

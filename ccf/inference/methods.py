@@ -4,7 +4,12 @@ from ccf.inference.base import Method
 from ccf.registry import Registry
 
 _VOTES = {"paper": "ccf.inference.votes:paper", "majority": "ccf.inference.votes:majority"}
+_FOR_LABELS = {
+    "auto": "ccf.inference.labels:auto",
+    "one-coin": "ccf.inference.labels:one_coin",
+    "dawid-skene": "ccf.inference.labels:dawid_skene",
+}
 
-FOR_LABELS: Registry[Method] = Registry("method", {"auto": "ccf.inference.labels:default"} | _VOTES)
+FOR_LABELS: Registry[Method] = Registry("method", _FOR_LABELS | _VOTES)
 FOR_LABEL_SETS: Registry[Method] = Registry("method", _VOTES)
 FOR_SPANS: Registry[Method] = Registry("method", _VOTES)

@@ -1,0 +1,39 @@
+"""The small array operations that the methods share."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import count
+from typing import TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ccf.estimates import Floats
+
+Name = TypeVar("Name", bound=Hashable)
+Codes: TypeAlias = NDArray[np.integer]
+Mask: TypeAlias = NDArray[np.bool_]
+
+
+def encode(names: Sequence[Name], known: Iterable[Name] = ()) -> tuple[list[Name], Codes]:
+    """The distinct names in order of appearance, after the known ones, and each name's place among them."""
+    places: dict[Name, int] = defaultdict(count().__next__)
+    for name in known:
+        places[name]
+    codes = np.fromiter(map(places.__getitem__, names), np.int32, len(names))
+    return list(places), codes
+
+
+def shrink(hits: Floats, trials: Floats, expected: Floats | float, weight: float) -> Floats:
+    """A rate, as if `weight` more trials had gone as expected."""
+    return (hits + weight * expected) / (trials + weight)
+
+
+def softmax(scores: Floats) -> Floats:
+    """Normalises over all axes but the last."""
+    axes = tuple(range(scores.ndim - 1))
+    odds = scores - scores.max(axis=axes)
+    # Smaller odds would become subnormal numbers in the sums that follow, which are very slow.
+    np.exp(np.maximum(odds, -50, out=odds), out=odds)
+    odds /= odds.sum(axis=axes)
+    return odds
