@@ -1,3 +1,119 @@
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 import click
 
-commands: list[click.Command] = []
+from ccf.cli import options
+from ccf.kinds import QUESTION_KINDS
+
+if TYPE_CHECKING:
+    from ccf.inference import Inference, Record
+
+# With more answers than this to a task, a model costs much time and changes few results.
+MOST_ANSWERS_FOR_MODEL = 3.5
+SKILL_COLUMNS = ["worker", "category", "accuracy", "low", "high", "trials"]
+
+
+@click.command()
+@click.argument("answers", type=options.INPUT)
+@options.output
+@click.option("--gold", type=options.INPUT, help="Known right values: task, and the same column as in ANSWERS.")
+@click.option("--tasks", type=options.INPUT, help="The texts: task, text, and optionally title and category.")
+@click.option("--method", metavar="NAME", help="majority, paper, one-coin or dawid-skene.  [default: auto]")
+@click.option(
+    "--model", metavar="NAME", help="Learns from --tasks; or none.  [default: the kind's, if answers are few]"
+)
+@click.option("--question", metavar="NAME", help="Which question to infer, if ANSWERS has several.")
+@click.option("--kind", "kind_name", type=click.Choice(list(QUESTION_KINDS)), help="[default: by the column's name]")
+@click.option("--workers", type=options.OUTPUT, help="Also write each worker's skill, overall and per category.")
+@options.encoding
+def aggregate(
+    answers: Path,
+    output: Path,
+    gold: Path | None,
+    tasks: Path | None,
+    method: str | None,
+    model: str | None,
+    question: str | None,
+    kind_name: str | None,
+    workers: Path | None,
+    encoding: str | None,
+) -> None:
+    """Infer one result per task from workers' answers.
+
+    ANSWERS has the columns task, worker, and label, labels or spans.
+
+    \b
+    ccf aggregate answers.csv -o results.csv
+    ccf aggregate answers.csv --gold gold.csv --tasks texts.csv --workers skills.csv -o results.csv
+    """
+    from ccf import inference as methods
+    from ccf.formats.answers import add_gold, drop_superseded, read_answers, read_tasks
+    from ccf.formats.writing import format_of, write_rows
+
+    options.spare_inputs([output, workers], [answers, gold, tasks])
+    if workers and workers.resolve() == output.resolve():
+        raise click.UsageError("--workers and --output must be different files")
+    if model not in (None, "none") and not tasks:
+        raise click.UsageError("--model needs --tasks")
+    for path in filter(None, [output, workers]):
+        format_of(path)
+
+    documents, categories = read_tasks(tasks, encoding) if tasks else ({}, {})
+    kind, read = read_answers(answers, encoding, question, kind_name=kind_name, documents=documents)
+    record = drop_superseded(read)
+    record.categories = categories
+    if gold:
+        record = add_gold(record, kind, gold, encoding, question)
+    inference = methods.aggregate(record, kind=kind.name, method=method)
+
+    if not (model or method not in (None, "auto")) and len(record.tasks) <= MOST_ANSWERS_FOR_MODEL * len(
+        inference.tasks
+    ):
+        model = kind.default_model
+    if documents and model and model != "none":
+        from ccf.inference.texts import learn_priors
+
+        record.priors = learn_priors(record, inference, kind, model)
+        inference = methods.aggregate(record, kind=kind.name, method=method)
+
+    estimates = inference.estimates
+    results = zip(inference.tasks, estimates.values, estimates.confidence.round(4).tolist(), strict=True)
+    write_rows(output, ["task", kind.column, "confidence"], results)
+    if workers:
+        write_rows(workers, SKILL_COLUMNS, _skill_rows(record, inference))
+    for line in _report(record, inference, superseded=len(read.tasks) - len(record.tasks)):
+        click.echo(line)
+
+
+def _skill_rows(record: "Record", inference: "Inference") -> Iterator[list[object]]:
+    from ccf.routing.skills import measure_skills
+
+    for worker, skill in sorted(measure_skills(record, inference).items()):
+        for category in None, *sorted(skill.trials):
+            figures = skill.accuracy(category), *skill.interval(category), skill.counts(category)[1]
+            name = "(all)" if category is None else category or "(none)"
+            yield [worker, name, *(round(figure, 3) for figure in figures)]
+
+
+def _report(record: "Record", inference: "Inference", superseded: int) -> Iterator[str]:
+    from ccf.inference.calibration import FEWEST_GOLD
+
+    yield f"Tasks: {len(inference.tasks):,}. Answers: {len(record.tasks):,}. Workers: {len(set(record.workers)):,}."
+    if superseded:
+        yield f"Answers left out because the same worker answered the task again: {superseded:,}."
+    spellings: dict[str, str] = {}
+    for label in record.labels:
+        if (other := spellings.setdefault(label.casefold(), label)) != label:
+            yield f"Note: {other!r} and {label!r} count as different labels."
+    if record.priors:
+        yield "A model learnt from the texts, and counts as far as it agrees with the answers."
+    if found := inference.calibration:
+        yield f"Accuracy on {found.tasks:,} gold tasks, inferred as ordinary ones: {found.accuracy:.1%}."
+        yield f"Calibration error on them: {found.raw_error:.3f} before calibrating, {found.error:.3f} after."
+    elif record.gold:
+        yield f"Confidence is not calibrated: it takes {FEWEST_GOLD} answered gold tasks, and never applies to a vote."
+
+
+commands = [aggregate]
