@@ -23,13 +23,13 @@ from ccf.text.tokens import Ints, Tokens
 BITS = 22  # of a clue's hash
 PIECE = 24  # tokens in a row, about, that training takes from a text
 BATCH = 400  # tokens in one step of training
+FEWEST_BATCHES = 10
 EPOCHS = 5
-FEWEST_STEPS = 20
 RATE = 0.3
 DROPOUT = 0.2
 # In training a rare chunk must win by this much, since new names look less certain than those being learnt
 # (softmax-margin, Gimpel and Smith 2010).
-MARGIN = 2.0
+MARGIN = 3.0
 # Of a listed word's tags, so that a list works before any example has shown what it is worth.
 HEAD_START = 8.0
 
@@ -124,7 +124,7 @@ def _deal(tokens: Tokens, tags: Ints, grammar: Grammar, rng: np.random.Generator
     firsts = places[(tokens.before[places] == 0) | (np.diff(stretches, prepend=0) != 0)]
     order = rng.permutation(len(firsts))
     firsts, lengths = firsts[order], np.diff(firsts, append=len(tags))[order]
-    for pieces in batches(lengths, BATCH):
+    for pieces in batches(lengths, min(BATCH, max(2 * PIECE, len(tags) // FEWEST_BATCHES))):
         sizes = lengths[pieces]
         yield np.arange(sizes.sum()) + (firsts[pieces] - sizes.cumsum() + sizes).repeat(sizes), sizes
 
@@ -146,7 +146,7 @@ class _Batch:
 def _descend(dealt: list[_Batch], count: int, grammar: Grammar, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """AdaGrad on the log likelihood. Dropping clues at random keeps the model from leaning on any one of them."""
     weights, transitions = _AdaGrad(count, grammar.size), _AdaGrad(grammar.size, grammar.size)
-    for _ in range(max(EPOCHS, FEWEST_STEPS // len(dealt))):
+    for _ in range(EPOCHS):
         for batch in (dealt[number] for number in rng.permutation(len(dealt))):
             batch.clues.data = (rng.random(batch.clues.nnz, dtype=np.float32) >= DROPOUT) / np.float32(1 - DROPOUT)
             scores = batch.offsets + batch.clues @ weights.values.take(batch.rows, axis=0)
