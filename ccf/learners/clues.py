@@ -1,17 +1,19 @@
 """What a tagger can see of a token: its spelling, its neighbours and the word lists that it is in."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 from unicodedata import category
 
 import numpy as np
+import regex
 
 from ccf.text.folding import fold
-from ccf.text.phrases import Keys, Lexicon, extended, key_of, phrases, positions, token_keys
+from ccf.text.phrases import Describer, Keys, Lexicon, extended, phrases, positions, token_keys
 from ccf.text.tags import Chunks, SpanScheme, place_of
 from ccf.text.tokens import Ints, Tokens, is_unspaced
+
+_CAPITAL = regex.compile(r"\p{Lu}")
 
 
 def shape(form: str) -> str:
@@ -21,11 +23,10 @@ def shape(form: str) -> str:
     return "".join(name for name, _ in groupby(map(category, form)))
 
 
-@lru_cache(maxsize=1 << 17)
-def _spelling(form: str) -> tuple[int, ...]:
-    word = fold(form)
-    affixes = [word[:2], word[:3], word[:4], word[-1:], word[-2:], word[-3:], word[-4:]]
-    return key_of(shape(form)), *(key_of(affix) if len(word) > 1 else 0 for affix in affixes)
+@Describer
+def _spelling(form: str) -> list[str]:
+    word = fold(form) if len(form) > 1 else ""
+    return [shape(form), word[:2], word[:3], word[:4], word[-1:], word[-2:], word[-3:], word[-4:]]
 
 
 class Usage(NamedTuple):
@@ -39,7 +40,8 @@ class Usage(NamedTuple):
         return cls(*np.unique(token_keys(tokens)[tokens.each(str.islower, bool)], return_counts=True))
 
     def smallness(self, tokens: Tokens, keys: Keys) -> Keys:
-        capitals = np.flatnonzero(tokens.each(lambda form: form != form.lower(), bool))
+        """For tokens with a capital, a grade from 1; otherwise 0."""
+        capitals = np.flatnonzero(tokens.each(_CAPITAL.search, bool))
         counts = np.append(self.small_counts, 0)[positions(self.small_words, keys[capitals])]
         grades = np.zeros_like(keys)
         grades[capitals] = np.digitize(counts, [0, 1, 2, 6, 30])
@@ -52,7 +54,7 @@ def clues(tokens: Tokens, keys: Keys, usage: Usage, recalled: Sequence[Keys]) ->
     def around(column: Keys, reach: int) -> dict[int, Keys]:
         return {by: tokens.shifted(column, by) + 1 for by in range(-reach, reach + 1)}
 
-    shapes, *affixes = tokens.each(_spelling, (np.uint64, 8)).T
+    shapes, *affixes = _spelling(tokens)
     word, look = around(keys, 2), around(shapes + tokens.joined, 1)
     yield np.ones_like(keys)
     yield from word.values()
@@ -65,9 +67,9 @@ def clues(tokens: Tokens, keys: Keys, usage: Usage, recalled: Sequence[Keys]) ->
     yield from affixes
 
     alone, *longer = recalled
-    standing = around(extended(extended(shapes, usage.smallness(tokens, keys)), alone), 1)
-    yield from standing.values()
-    yield extended(shapes, usage.smallness(tokens, keys) * 2 + (tokens.before == 0))
+    style = extended(shapes, usage.smallness(tokens, keys))
+    yield from around(extended(style, alone), 1).values()
+    yield extended(style, (tokens.before == 0).astype(np.uint64))
     yield alone
     yield from longer
 
@@ -102,8 +104,8 @@ class WordLists:
         """A column of clues for each list, and the tags that the lists named after labels would give."""
         marks, hints = [], []
         for lexicon, label in self._lists:
-            found = lexicon.find(tokens, keys, label or 0).longest()
+            found = lexicon.find(tokens, keys).longest()
             marks.append(place_of(found.tags(len(tokens))).astype(np.uint64))
             if label is not None:
-                hints.append(found)
+                hints.append(found.labelled(label))
         return marks, self._scheme.spell(Chunks.joined(hints), len(tokens))

@@ -16,7 +16,7 @@ from ccf.learners.clues import Usage, WordLists, clues
 from ccf.learners.lattice import Chains, Lattice
 from ccf.learners.memory import Memory
 from ccf.learners.tagging import Tagger, Tagging, batches
-from ccf.text.phrases import Keys, key_of, token_keys
+from ccf.text.phrases import ODD, Keys, token_keys
 from ccf.text.tags import OUTSIDE, Chunks, Grammar
 from ccf.text.tokens import Ints, Tokens
 
@@ -95,10 +95,12 @@ class Crf(Tagger):
         """Each token's hashed clues, with 0 for one that is absent, and the head start that the word lists give."""
         marks, hints = self.lists.match(tokens, keys)
         columns = np.array([*clues(tokens, keys, self.usage, recalled), *marks])
-        columns *= np.array([[key_of(str(column)) | 1] for column in range(len(columns))], dtype=np.uint64)
+        # Multiply-shift hashing, by another odd number in each column.
+        columns *= np.full((len(columns), 1), ODD).cumprod(axis=0)
+        columns >>= 64 - BITS
         offsets = np.zeros((len(tokens), self.grammar.size), dtype=np.float32)
         offsets[np.arange(len(tokens)), hints] = HEAD_START * (hints != OUTSIDE)
-        return (columns >> 64 - BITS).T.astype(np.int32, order="C"), offsets
+        return columns.astype(np.int32)[columns.any(axis=1)].T, offsets
 
 
 def _index(known: Ints) -> Ints:

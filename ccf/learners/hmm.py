@@ -1,7 +1,7 @@
 """The main paper's entity tagger: a hidden Markov model, estimated by counting and decoded by hmmlearn."""
 
 from collections.abc import Sequence
-from functools import lru_cache, reduce
+from functools import reduce
 
 import numpy as np
 from hmmlearn.base import BaseHMM
@@ -11,7 +11,7 @@ from ccf.learners.base import Options, State
 from ccf.learners.clues import WordLists, shape
 from ccf.learners.tagging import Tagger, Tagging
 from ccf.text.folding import fold
-from ccf.text.phrases import Keys, extended, key_of, positions, token_keys
+from ccf.text.phrases import Describer, Keys, extended, positions, token_keys
 from ccf.text.tags import Chunks
 from ccf.text.tokens import Ints, Tokens
 
@@ -83,7 +83,7 @@ class Hmm(Tagger):
         The tags that the word lists suggest come with them.
         """
         words = token_keys(tokens)
-        coarse, ending = tokens.each(_outline, (np.uint64, 2)).T
+        coarse, ending = _outline(tokens)
         marks, hints = self.lists.match(tokens, words)
         coarse = reduce(extended, marks, extended(coarse, hints.astype(np.uint64)))
         return np.array([coarse, extended(coarse, ending), extended(coarse, words)]), hints
@@ -112,6 +112,6 @@ class Hmm(Tagger):
         return decoder
 
 
-@lru_cache(maxsize=1 << 17)
-def _outline(form: str) -> tuple[int, int]:
-    return key_of(shape(form)), key_of(f"-{fold(form)[-2:] if len(form) > 3 else ''}")
+@Describer
+def _outline(form: str) -> list[str]:
+    return [shape(form), f"-{fold(form)[-2:] if len(form) > 3 else ''}"]

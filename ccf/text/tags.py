@@ -44,6 +44,9 @@ class Chunks(NamedTuple):
     def take(self, which: Ints | Flags) -> "Chunks":
         return Chunks(self.first[which], self.stop[which], self.label[which])
 
+    def labelled(self, label: int) -> "Chunks":
+        return self._replace(label=np.full_like(self.label, label))
+
     def apart(self, merit: np.ndarray) -> Ints:
         """The chunks left when each gives way to a better one that it overlaps, in the order of the text."""
         taken = bytearray(int(self.stop.max(initial=0)))
