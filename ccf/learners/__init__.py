@@ -1,19 +1,34 @@
 """Models that learn a question's answers from text."""
 
+import os
 from typing import TYPE_CHECKING
 
+from ccf.errors import InputError
 from ccf.registry import Registry
 
 if TYPE_CHECKING:
     from ccf.learners.base import Learner
 
-LEARNERS: "Registry[type[Learner]]" = Registry(
-    "model",
-    {
-        "linear": "ccf.learners.linear:Linear",
-        "knn": "ccf.learners.knn:Knn",
-        "crf": "ccf.learners.crf:Crf",
-        "hmm": "ccf.learners.hmm:Hmm",
-        "transformer": "ccf.learners.transformer:Transformer",
-    },
-)
+BUILT_IN = {
+    "linear": "ccf.learners.linear:Linear",
+    "knn": "ccf.learners.knn:Knn",
+    "crf": "ccf.learners.crf:Crf",
+    "hmm": "ccf.learners.hmm:Hmm",
+    "transformer": "ccf.learners.transformer:Transformer",
+}
+
+
+def plug_ins(setting: str) -> dict[str, str]:
+    """The operator's own models. Only the environment can give an import path, so that no file can run code."""
+    paths: dict[str, str] = {}
+    for entry in filter(None, map(str.strip, setting.split(","))):
+        name, _, path = map(str.strip, entry.partition("="))
+        if not name or not all(path.partition(":")):
+            raise InputError(f"CCF_MODELS: expected name=package.module:Class, not {entry!r}")
+        if name in {*BUILT_IN, *paths, "none"}:
+            raise InputError(f"CCF_MODELS: the name {name!r} is taken")
+        paths[name] = path
+    return paths
+
+
+LEARNERS: "Registry[type[Learner]]" = Registry("model", BUILT_IN | plug_ins(os.environ.get("CCF_MODELS", "")))

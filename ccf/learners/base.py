@@ -1,6 +1,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from inspect import isabstract
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
@@ -30,8 +31,10 @@ class Options:
 class Learner(ABC):
     """Used in this order: `read` once, `encode` once per document, then `fit` and `predict` in every round."""
 
-    name: ClassVar[str]
+    name: str  # as it is registered
     kinds: ClassVar[tuple[str, ...]]
+    # A model that cross-validates as it fits leaves its predictions of the examples here, to save doing it twice.
+    out_of_fold: Estimates | None = None
 
     def __init__(self, kind: str, labels: Sequence[str], options: Options) -> None:
         self.kind = kind
@@ -65,7 +68,21 @@ class Learner(ABC):
 
 
 def make_learner(name: str, kind: str, labels: Sequence[str], options: Options | None = None) -> Learner:
-    learner = LEARNERS[name]
-    if kind not in learner.kinds:
-        raise InputError(f"the model {name} learns {' and '.join(learner.kinds)}, not {kind}")
-    return learner(kind, labels, options or Options())
+    model = _imported(name)
+    if kind not in model.kinds:
+        raise InputError(f"the model {name} learns {' and '.join(model.kinds)}, not {kind}")
+    learner = model(kind, labels, options or Options())
+    learner.name = name
+    return learner
+
+
+def _imported(name: str) -> type[Learner]:
+    try:
+        model = LEARNERS[name]
+    except InputError:
+        raise
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(f"the model {name} cannot be imported from {LEARNERS.paths[name]}: {error}") from error
+    if not (isinstance(model, type) and issubclass(model, Learner)) or isabstract(model):
+        raise InputError(f"the model {name} must be a subclass of ccf.learners.base.Learner with all its methods")
+    return model

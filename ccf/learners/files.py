@@ -12,6 +12,7 @@ from ccf.kinds import KINDS
 from ccf.kinds.base import Kind
 from ccf.learners.base import Learner, Options, make_learner
 
+RESERVED = {"id", "text", "title", "confidence"}
 # A chunk ends at whichever comes first, so that memory is flat for long texts too.
 CHUNK_ROWS = 4096
 CHUNK_CHARACTERS = 4_000_000
@@ -29,6 +30,11 @@ def train_on_rows(
     rows: Iterable[Row], column: str, kind: Kind, model: str, options: Options, corpus: Iterable[Row] = ()
 ) -> tuple[Learner, int]:
     """The fitted model, and the number of its examples."""
+    if column.strip().casefold() in RESERVED:
+        raise InputError(f"the column to learn cannot be named {column!r}; rename it")
+    if options.max_labels and kind.column != "labels":
+        raise InputError(f"--max-labels does not apply to the kind {kind.name}")
+    make_learner(model, kind.name, [], options)  # so that a wrong option is reported before a long file is read
     documents, values = [], []
     for row in rows:
         document, cell = row.document(), row.value(column)
@@ -36,8 +42,8 @@ def train_on_rows(
             values.append(kind.parse(cell, text=document.text))
         documents.append(document)
     labels = sorted({mark[-1] for value in values for mark in kind.marks(value)})
-    if not labels:
-        raise InputError(f"the column {column!r} holds no label to learn")
+    if len(labels) < kind.fewest_labels:
+        raise InputError(f"the column {column!r} must hold at least {kind.fewest_labels} different labels to learn")
     learner = make_learner(model, kind.name, labels, options)
     learner.read(list(dict.fromkeys(chain(documents, (row.document() for row in corpus)))))
     learner.fit(learner.encode(documents), values, np.ones(len(values)))

@@ -35,21 +35,23 @@ def load_model(file: BinaryIO | Path) -> tuple[Learner, dict[str, str]]:
     try:
         with np.load(file, allow_pickle=False) as archive:
             header = json.loads(archive["header"].tobytes())
+            if (version := header["format"]) != FORMAT:
+                advice = "upgrade CCF" if version > FORMAT else "train it again"
+                raise InputError(f"this model has format {version}, and this version of CCF reads {FORMAT}; {advice}")
             arrays = {key.removeprefix("array."): archive[key] for key in archive if key.startswith("array.")}
-        version = header["format"]
-    except (ValueError, KeyError, TypeError, EOFError, BadZipFile):
+        learner = make_learner(header["model"], header["kind"], header["labels"], Options(**header["options"]))
+        learner.restore(header["state"] | arrays)
+        return learner, dict(header["about"])
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, EOFError, BadZipFile, NotImplementedError):
         raise InputError("this is not a model that CCF saved, or it is damaged") from None
-    if version != FORMAT:
-        raise InputError(f"this model has format {version}, and this version of CCF reads {FORMAT}; upgrade CCF")
-    learner = make_learner(header["model"], header["kind"], header["labels"], Options(**header["options"]))
-    learner.restore(header["state"] | arrays)
-    return learner, header["about"]
 
 
 def save_features(features: Features, file: BinaryIO) -> bool:
     """Writes nothing and returns False for an array of objects, which only pickle could store."""
     if sparse.issparse(features):
-        sparse.save_npz(file, features, compressed=False)
+        sparse.save_npz(file, features.tocsr(), compressed=False)
     elif features.dtype.hasobject:
         return False
     else:
@@ -61,4 +63,4 @@ def load_features(file: BinaryIO | Path) -> Features:
     with np.load(file, allow_pickle=False) as archive:
         if "dense" in archive:
             return archive["dense"]
-        return sparse.csr_array((archive["data"], archive["indices"], archive["indptr"]), shape=archive["shape"])
+        return sparse.csr_array((archive["data"], archive["indices"], archive["indptr"]), shape=tuple(archive["shape"]))
