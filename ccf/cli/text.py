@@ -17,7 +17,7 @@ BATCH = 2000  # rows segmented at once
 @click.argument("file", type=INPUT)
 @click.option("--words", type=INPUT, multiple=True, help="Words to keep whole, one a line. May be repeated.")
 @click.option("--corpus", type=INPUT, help="More texts like those in FILE, to discover words in.")
-@click.option("--cohesion", type=click.FloatRange(0, 20), help="The lower, the more words are found.  [default: 3.5]")
+@click.option("--strength", type=click.FloatRange(0, 20), help="The lower, the more words are found.  [default: 4.5]")
 @click.option("--discovered", type=OUTPUT, help="Also write the discovered words: a table, or a word list if .txt.")
 @click.option("--model", type=INPUT, help="Use a model from `ccf train --column words` instead of discovering words.")
 @encoding
@@ -26,7 +26,7 @@ def segment(
     file: Path,
     words: tuple[Path, ...],
     corpus: Path | None,
-    cohesion: float | None,
+    strength: float | None,
     discovered: Path | None,
     model: Path | None,
     encoding: str | None,
@@ -47,10 +47,10 @@ def segment(
     from ccf.formats.words import read_words
     from ccf.formats.writing import format_of, write_rows, write_text
     from ccf.learners.storage import load_model
-    from ccf.text.segmentation import LEAST_COHESION, Segmenter, Word, discover
+    from ccf.text.segmentation import LEAST_STRENGTH, Segmenter, Word, discover
 
-    if model and (corpus or discovered or cohesion is not None):
-        raise click.UsageError("--corpus, --cohesion and --discovered concern discovery, which --model replaces")
+    if model and (corpus or discovered or strength is not None):
+        raise click.UsageError("--corpus, --strength and --discovered concern discovery, which --model replaces")
     spare_inputs([output, discovered], [file, corpus, model, *words])
     if discovered and discovered.resolve() == output.resolve():
         raise click.UsageError("--discovered and --output must be different files")
@@ -67,7 +67,7 @@ def segment(
                 raise InputError(f"this model learnt {learner.kind}; train one with --column words")
     else:
         texts = (row.string("text") for path in filter(None, [file, corpus]) for row in read_rows(path, encoding))
-        found = discover(_sample(texts), LEAST_COHESION if cohesion is None else cohesion)
+        found = discover(_sample(texts), LEAST_STRENGTH if strength is None else strength)
     segmenter = Segmenter(found, listed)
 
     def rows() -> Iterator[tuple[str, str, list[str]]]:
@@ -81,11 +81,11 @@ def segment(
                 segmented = segmenter.segment(texts)
             yield from zip(ids, texts, segmented, strict=True)
 
-    write_rows(output, ["id", "text", "words"], rows())
     if discovered and as_list:
         write_text(discovered, (f"{word.word}\n" for word in found))
     elif discovered:
         write_rows(discovered, Word._fields, found)
+    write_rows(output, ["id", "text", "words"], rows())
     click.echo(f"{'' if model else f'Discovered {len(found):,} words. '}Wrote {output}.", err=True)
 
 

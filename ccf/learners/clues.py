@@ -1,6 +1,6 @@
 """What a tagger can see of a token: its spelling, its neighbours and the word lists that it is in."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 from unicodedata import category
@@ -36,7 +36,8 @@ class Usage(NamedTuple):
     small_counts: Ints
 
     @classmethod
-    def of(cls, tokens: Tokens) -> "Usage":
+    def of(cls, texts: Iterable[str]) -> "Usage":
+        tokens = Tokens.of(text for text in texts if text != text.upper())
         return cls(*np.unique(token_keys(tokens)[tokens.each(str.islower, bool)], return_counts=True))
 
     def smallness(self, tokens: Tokens, keys: Keys) -> Keys:

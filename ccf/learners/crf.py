@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 
 from ccf.estimates import Document, Floats
 from ccf.learners.base import Options, State
+from ccf.learners.chunks import sample_to_read
 from ccf.learners.clues import Usage, WordLists, clues
 from ccf.learners.lattice import Chains, Lattice
 from ccf.learners.memory import Memory
@@ -50,13 +51,13 @@ class Crf(Tagger):
     def __init__(self, kind: str, labels: Sequence[str], options: Options) -> None:
         super().__init__(kind, labels, options)
         self.lists = WordLists(options.words, self.scheme)
-        self.usage = Usage.of(Tokens.of([]))
+        self.usage = Usage.of([])
         self.memory = Memory.blank()
         size = self.grammar.size
         self._adopt(np.zeros(1, dtype=np.intp), np.zeros((1, size), np.float32), np.zeros((size, size), np.float32))
 
     def read(self, corpus: Sequence[Document]) -> None:
-        self.usage = Usage.of(Tokens.of(document.text for document in corpus))
+        self.usage = Usage.of(document.text for document in sample_to_read(corpus))
 
     def learn(self, tokens: Tokens, tags: Ints, weights: Floats) -> None:
         keys = token_keys(tokens)

@@ -1,22 +1,22 @@
 """A Hugging Face encoder with a linear head. This is the only module that imports torch."""
 
 import json
-import logging
 from collections.abc import Sequence
 from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from tokenizers import Tokenizer
-from transformers import AutoConfig, AutoModel, AutoTokenizer, get_linear_schedule_with_warmup
+from tokenizers import Tokenizer  # type: ignore[import-not-found, unused-ignore]
+from transformers import AutoConfig, AutoModel, AutoTokenizer, get_linear_schedule_with_warmup, logging
 
 from ccf.errors import InputError
 from ccf.estimates import Floats
 from ccf.learners.base import State
 from ccf.text.tokens import Ints
 
-logger = logging.getLogger(__name__)
+# Otherwise every load warns that the encoder's pretraining head is left behind.
+logging.set_verbosity_error()
 
 LONGEST_WINDOW = 256  # subwords; attention's cost grows with the square
 TRAINING_BATCH = 16
@@ -100,7 +100,7 @@ class Network:
                 at = np.concatenate([window.rows for window in batch])
                 np.add.at(sums, at, self._logits(batch).cpu().numpy())
                 np.add.at(counts, at, 1)
-        return sums / counts[:, None]
+        return sums / counts[:, None].astype(np.float32)
 
     def fine_tune(self, windows: Sequence[Window], targets: np.ndarray, weights: Floats) -> None:
         """`targets` has a class for each row, or else a row of flags for labels that are independent."""
@@ -113,22 +113,18 @@ class Network:
         steps = ceil(len(windows) / TRAINING_BATCH)
         epochs = min(MOST_EPOCHS, max(EPOCHS, ceil(FEWEST_STEPS / steps)))
         schedule = get_linear_schedule_with_warmup(optimizer, epochs * steps // 10, epochs * steps)
-        rng = np.random.default_rng(0)
         torch.manual_seed(0)
         self.layers.train()
-        for epoch in range(epochs):
-            logger.info("Fine-tuning on %s, epoch %d of %d", self.device, epoch + 1, epochs)
-            dealt = _by_length([windows[index] for index in rng.permutation(len(windows))], TRAINING_BATCH)
-            for batch in (dealt[index] for index in rng.permutation(steps)):
-                at = np.concatenate([window.rows for window in batch])
-                losses = _losses(self._logits(batch), torch.tensor(targets[at], device=self.device))
-                # Not the batch's own mean, or a token in a batch of short texts would count for more.
-                shares = torch.tensor(weights[at] * steps / len(weights), dtype=torch.float32, device=self.device)
-                (losses @ shares).backward()
-                torch.nn.utils.clip_grad_norm_(self.layers.parameters(), 1.0)
-                optimizer.step()
-                schedule.step()
-                optimizer.zero_grad()
+        for batch in logging.tqdm(_deal(windows, epochs), f"Fine-tuning on {self.device}", disable=None):
+            at = np.concatenate([window.rows for window in batch])
+            losses = _losses(self._logits(batch), torch.tensor(targets[at], device=self.device))
+            # Not the batch's own mean, or a token in a batch of short texts would count for more.
+            shares = torch.tensor(weights[at] * steps / len(weights), dtype=torch.float32, device=self.device)
+            (losses @ shares).backward()
+            torch.nn.utils.clip_grad_norm_(self.layers.parameters(), 1.0)
+            optimizer.step()
+            schedule.step()
+            optimizer.zero_grad()
         self.layers.eval()
 
     def _logits(self, windows: Sequence[Window]) -> torch.Tensor:
@@ -143,6 +139,14 @@ class Network:
             for states, window in zip(own, windows, strict=True)
         ]
         return self.layers["head"](torch.cat(read))
+
+
+def _deal(windows: Sequence[Window], epochs: int) -> list[list[Window]]:
+    rng, dealt = np.random.default_rng(0), []
+    for _ in range(epochs):
+        batches = _by_length([windows[index] for index in rng.permutation(len(windows))], TRAINING_BATCH)
+        dealt += [batches[index] for index in rng.permutation(len(batches))]
+    return dealt
 
 
 def _by_length(windows: Sequence[Window], size: int) -> list[list[Window]]:

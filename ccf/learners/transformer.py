@@ -4,24 +4,27 @@ from collections.abc import Iterator, Sequence
 from copy import copy
 from itertools import chain, pairwise
 from types import ModuleType
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.optimize import minimize_scalar
-from scipy.special import expit, log_expit, log_softmax, softmax
 
 from ccf.errors import InputError
 from ccf.estimates import Document, Estimates, Floats, Value
 from ccf.learners.base import Features, Learner, Options, State
+from ccf.learners.calibration import CALIBRATIONS, Scored
+from ccf.learners.classifier import Classifier
 from ccf.learners.lattice import Chains, Lattice
-from ccf.learners.tagging import Tagger, Tagging, hold_out
-from ccf.text.tokens import Ints, Tokens
+from ccf.learners.tagging import Calibration, Tagger, Tagging
+from ccf.text.tokens import Flags, Ints, Tokens
 
 if TYPE_CHECKING:
     from ccf.learners.encoders import Network, Window
 
 # It reads a hundred languages, so there is no language to set.
 DEFAULT_ENCODER = "FacebookAI/xlm-roberta-base"
+MOST_HELD_OUT = 300
+# Calibration starts from a margin's scale, on which a sure label scores about 1.
+LOGITS_PER_SCORE = 3
 
 
 def _encoders() -> ModuleType:
@@ -44,7 +47,10 @@ class _Tuned(Learner):
 
 
 class _TokenTagger(Tagger, _Tuned):
-    refits = False  # it would double the minutes that a fit takes
+    def fit(self, features: Features, values: Sequence[Value], weights: Floats) -> None:
+        seen, held = _hold_out(len(values))
+        self.learn_values(features[seen], [values[row] for row in seen], weights[seen])
+        self.calibration = Calibration.fitted(self.guess(features[held]), [values[row] for row in held], weights[held])
 
     def learn(self, tokens: Tokens, tags: Ints, weights: Floats) -> None:
         self.start(self.grammar.size)
@@ -76,44 +82,26 @@ def overlapping(length: int, width: int) -> Iterator[tuple[int, int, int]]:
     return ((start, low, high) for start, (low, high) in zip(starts, pairwise(borders), strict=True))
 
 
-class _Chooser(_Tuned):
-    """A long text's logits are the mean of its windows'. One temperature, fitted on held-out examples, scales them."""
-
-    sharpness = 1.0
+class _TextClassifier(Classifier, _Tuned):
+    """A long text's logits are the mean of its windows'."""
 
     def fit(self, features: Features, values: Sequence[Value], weights: Floats) -> None:
-        targets = self.targets(values)
-        seen, held = hold_out(len(values), share=0.1)
+        targets = self._targets(values)
+        seen, held = _hold_out(len(values))
+        self.learn(features[seen], targets[seen], weights[seen])
+        self.shares = targets[seen].mean(axis=0, keepdims=True, dtype=np.float32)
+        self.calibration = CALIBRATIONS[self.kind]()
+        if len(held):
+            scored = Scored(self.score(features[held]), self.shares)
+            self.calibration = self.calibration.fitted(scored, targets[held], weights[held], self.options.max_labels)
+
+    def learn(self, features: Features, targets: Flags, weights: Floats) -> None:
         self.start(len(self.labels))
-        self.network.fine_tune(self._windows(features[seen]), targets[seen], weights[seen])
-        logits = self._logits(features[held])
+        exclusive = self.kind == "choice"
+        self.network.fine_tune(self._windows(features), targets.argmax(axis=1) if exclusive else targets, weights)
 
-        def loss(log_sharpness: float) -> float:
-            likelihoods = self.log_likelihoods(np.exp(log_sharpness) * logits, targets[held])
-            return float(log_sharpness**2 - weights[held] @ likelihoods)
-
-        self.sharpness = float(np.exp(minimize_scalar(loss, bounds=(-3, 3)).x))
-
-    def predict(self, features: Features) -> Estimates:
-        return self.estimates(self.sharpness * self._logits(features))
-
-    def state(self) -> State:
-        return {"sharpness": self.sharpness}
-
-    def restore(self, state: State) -> None:
-        self.sharpness = state["sharpness"]
-
-    def targets(self, values: Sequence[Value]) -> np.ndarray:
-        return np.array([self.labels.index(value) for value in values])
-
-    def log_likelihoods(self, logits: Floats, targets: np.ndarray) -> Floats:
-        return log_softmax(logits, axis=1)[np.arange(len(targets)), targets]
-
-    def estimates(self, logits: Floats) -> Estimates:
-        return Estimates.of_choices(self.labels, softmax(logits, axis=1))
-
-    def _logits(self, documents: Features) -> Floats:
-        return self.network.scores(self._windows(documents), len(documents))
+    def score(self, features: Features) -> Floats:
+        return self.network.scores(self._windows(features), len(features)) / LOGITS_PER_SCORE
 
     def _windows(self, documents: Sequence[Document]) -> list["Window"]:
         window, width = _encoders().Window, self.network.width
@@ -125,26 +113,18 @@ class _Chooser(_Tuned):
         ]
 
 
-class _Labeller(_Chooser):
-    """Each label is a question of its own, answered yes or no."""
-
-    def targets(self, values: Sequence[Value]) -> np.ndarray:
-        return np.array([np.isin(self.labels, value) for value in values])
-
-    def log_likelihoods(self, logits: Floats, targets: np.ndarray) -> Floats:
-        return log_expit(np.where(targets, logits, -logits)).sum(axis=1)
-
-    def estimates(self, logits: Floats) -> Estimates:
-        ranks = (-logits).argsort(axis=1).argsort(axis=1)
-        chosen = (logits > 0) & (ranks < (self.options.max_labels or len(self.labels)))
-        labels = np.array(self.labels, dtype=object)
-        values = [sorted(labels[row]) for row in chosen]
-        categories = np.where(chosen.any(axis=1), labels[logits.argmax(axis=1)], "").tolist()
-        return Estimates(values, np.exp(self.log_likelihoods(logits, chosen)), categories, self.labels, expit(logits))
+def _hold_out(count: int) -> tuple[Ints, Ints]:
+    """The examples to learn from, and a tenth to calibrate on. Cross-validation would take five times the minutes."""
+    held, seen = np.split(np.random.default_rng(0).permutation(count), [min(count // 10, MOST_HELD_OUT)])
+    return np.sort(seen), held
 
 
-_Head: TypeAlias = _TokenTagger | _Chooser
-_HEADS: dict[str, type[_Head]] = {"spans": _TokenTagger, "words": _TokenTagger, "choice": _Chooser, "multi": _Labeller}
+_HEADS: dict[str, type[_TokenTagger | _TextClassifier]] = {
+    "choice": _TextClassifier,
+    "multi": _TextClassifier,
+    "spans": _TokenTagger,
+    "words": _TokenTagger,
+}
 
 
 class Transformer(Learner):

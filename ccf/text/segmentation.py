@@ -15,8 +15,11 @@ from ccf.text.tags import Chunks, WordScheme
 from ccf.text.tokens import Flags, Ints, Tokens, is_unspaced
 
 LONGEST = 4  # characters in a word that can be discovered
-# In nats. Less finds more words, which suits modern Chinese; more suits classical prose.
-LEAST_COHESION = 3.5
+# A word's strength is its cohesion plus this share of its entropy, both in nats. Cohesion alone would miss words made
+# of common characters, such as 明月.
+ENTROPY_SHARE = 0.5
+# Less finds more words, which suits modern Chinese; more suits classical prose.
+LEAST_STRENGTH = 4.5
 # Each character after the second costs this much, since a set phrase holds together as well as a word does.
 LENGTH_COST = 2.5
 # A word needs half of the entropy that its count allows, and never more than this.
@@ -27,10 +30,11 @@ class Word(NamedTuple):
     word: str
     occurrences: int
     entropy: float  # of its neighbours, on the less varied side
-    cohesion: float  # pointwise mutual information at its weakest joint, less the cost of its length
+    cohesion: float  # pointwise mutual information at its weakest joint
+    strength: float
 
 
-def discover(texts: Iterable[str], least_cohesion: float = LEAST_COHESION) -> list[Word]:
+def discover(texts: Iterable[str], least_strength: float = LEAST_STRENGTH) -> list[Word]:
     """Words of two characters or more, the commonest first, each as it is first spelt."""
     tokens = Tokens.of(texts)
     keys = token_keys(tokens)
@@ -57,9 +61,10 @@ def discover(texts: Iterable[str], least_cohesion: float = LEAST_COHESION) -> li
         first = at[firsts]
         entropy = np.minimum(_entropy(rows, left[at]), _entropy(rows, right[at + length - 1]))
         parts = np.max([counts[cut][first] * counts[length - cut][first + cut] for cut in range(1, length)], axis=0)
-        cohesion = np.log((totals - 1) * letters.sum() / parts) - LENGTH_COST * (length - 2)
-        found = (cohesion >= least_cohesion) & (entropy >= np.minimum(np.log(totals) / 2, ENOUGH_ENTROPY))
-        figures = totals[found].tolist(), entropy[found].round(2).tolist(), cohesion[found].round(2).tolist()
+        cohesion = np.log((totals - 1) * letters.sum() / parts)
+        strength = cohesion + ENTROPY_SHARE * entropy - LENGTH_COST * (length - 2)
+        found = (strength >= least_strength) & (entropy >= np.minimum(np.log(totals) / 2, ENOUGH_ENTROPY))
+        figures = (column[found].round(2).tolist() for column in (totals, entropy, cohesion, strength))
         words += map(Word, _spellings(tokens, first[found], length), *figures)
     return sorted(words, key=lambda word: (-word.occurrences, word.word))
 
@@ -77,11 +82,11 @@ def _spellings(tokens: Tokens, firsts: Ints, length: int) -> Iterator[str]:
 
 
 class Segmenter:
-    """The user's own words are kept whole, the longest first. Of other words that overlap, the more cohesive wins."""
+    """The user's own words are kept whole, the longest first. Of other words that overlap, the stronger wins."""
 
     def __init__(self, discovered: Sequence[Word] = (), listed: Iterable[str] = ()) -> None:
         self._discovered = Lexicon(word.word for word in discovered)
-        self._cohesion = np.array([word.cohesion for word in discovered])
+        self._strength = np.array([word.strength for word in discovered])
         self._listed = Lexicon(listed)
         self._scheme = WordScheme()
 
@@ -92,7 +97,7 @@ class Segmenter:
         # A discovered word has no space in it.
         gaps = (~tokens.joined).cumsum()
         found = found.take(gaps[found.stop - 1] == gaps[found.first])
-        return self._choose(tokens, found, self._cohesion[found.label])
+        return self._choose(tokens, found, self._strength[found.label])
 
     def amend(self, segmented: Sequence[list[str]]) -> list[list[str]]:
         """Another segmenter's words, less those that cross one of the user's own."""
