@@ -24,7 +24,7 @@ def encode(names: Sequence[Name], known: Iterable[Name] = ()) -> tuple[list[Name
     return list(places), codes
 
 
-def shrink(hits: Floats, trials: Floats, expected: Floats | float, weight: float) -> Floats:
+def shrink(hits: Floats, trials: Floats | float, expected: Floats | float, weight: float) -> Floats:
     """A rate, as if `weight` more trials had gone as expected."""
     return (hits + weight * expected) / (trials + weight)
 

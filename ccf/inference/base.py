@@ -28,6 +28,8 @@ class Record:
     categories: Mapping[str, str] = field(default_factory=dict)
 
     def is_gold(self, tasks: Sequence[str]) -> Mask:
+        if not self.gold:
+            return np.zeros(len(tasks), bool)
         return np.fromiter(map(self.gold.__contains__, tasks), bool, len(tasks))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from ccf.estimates import Estimate, Floats
 from ccf.inference.arrays import softmax
 
-FIRST_WEIGHT = 0.5
+USUAL_WEIGHT = 0.5
 MOST_WEIGHT = 4
 LONGEST_STEP = 0.25
 STIFFNESS = 2  # the precision of the prior on the weight
@@ -40,7 +40,7 @@ def reweigh(weight: float, hints: Floats, prior: Floats, posterior: Floats) -> f
     EM's own step would crawl where tasks have one answer, since their posterior mostly repeats the prior.
     """
     (before, spread_before), (after, spread_after) = _moments(hints, softmax(prior)), _moments(hints, posterior)
-    slope = after - before + STIFFNESS * (FIRST_WEIGHT - weight)
+    slope = after - before + STIFFNESS * (USUAL_WEIGHT - weight)
     curvature = max(spread_before - spread_after, 0.2 * spread_before) + STIFFNESS
     return float(np.clip(weight + np.clip(slope / curvature, -LONGEST_STEP, LONGEST_STEP), 0, MOST_WEIGHT))
 

@@ -10,13 +10,14 @@ from ccf.inference import confusion
 from ccf.inference.arrays import Codes, softmax
 from ccf.inference.base import LONE_WEIGHT, Calibration, Inference, Record
 from ccf.inference.calibration import calibrate, rehearsals
-from ccf.inference.hints import FIRST_WEIGHT, decisiveness, read_hints, reweigh
+from ccf.inference.hints import decisiveness, read_hints, reweigh
 from ccf.inference.table import Table
 from ccf.kinds.base import Kind
 
 ROUNDS = 20
 TOLERANCE = 1e-4  # of the mean change in a task's posterior
 LEAST_SUPPORT = 0.1  # of a task that scores its answers
+MOST_CONFUSIONS = 1_000_000
 RULED_OUT = -1e4
 
 
@@ -35,7 +36,9 @@ def auto(record: Record, kind: Kind) -> Inference:
     # With more than two labels, subtypes absorb the confusions between neighbouring labels instead of correcting them.
     if len(table.labels) == 2:
         return _infer(record, table, Crowd(confusion.subtyped, 0.05, (-1.5, 0.0, 1.5)))
-    return _infer(record, table, Crowd(confusion.shrunk))
+    # Hundreds of labels make confusion matrices slow to fit, and far too empty to learn from.
+    is_wide = len(table.labels) * len(table.who) > MOST_CONFUSIONS + len(table.task)
+    return _infer(record, table, Crowd(confusion.guessing if is_wide else confusion.shrunk))
 
 
 def one_coin(record: Record, kind: Kind) -> Inference:
@@ -71,11 +74,12 @@ class _Fit:
         self.table, self.crowd = table, crowd
         self.gold = np.flatnonzero(table.is_gold)
         self.hints = read_hints(record.priors, table.tasks, table.labels) if record.priors else None
-        self.weight = FIRST_WEIGHT
+        # The model has to earn its weight. Were a useless one trusted at first, every worker would look like a spammer.
+        self.weight = 0.0
         self.checked = ((table.answers > 1) | table.is_gold).astype(np.float32)
         self.support = self.checked  # how far anything but one answer speaks for each task, from 0 to 1
 
-        counts = table.evidence(table.is_right.astype(np.float32))
+        counts = table.evidence(np.ones(len(table.who), np.float32))
         votes = counts / table.answers.astype(np.float32)
         self.checked_votes = votes @ self.checked
         self.shares = self.vote_shares = (votes.sum(axis=1) + 1) / (len(table.tasks) + len(table.labels))
@@ -97,10 +101,10 @@ class _Fit:
         return float(np.abs(self.beliefs - before).sum() / len(self.checked))
 
     def credit(self) -> Floats:
-        right = np.minimum(self.beliefs.sum(axis=1, dtype=float), 1)
+        right = np.minimum(self.beliefs.sum(axis=1), 1)
         right[:, self.gold] = self.table.is_truth
         right[:, self.support < LEAST_SUPPORT] = np.nan
-        return right[self.table.label, self.table.task]
+        return right[self.table.label, self.table.task].astype(float)
 
     def discounted(self, beliefs: Floats, answers: Codes) -> Floats:
         """Log posteriors in which a task's answers count as fewer independent ones, as in a cluster sample."""
@@ -125,7 +129,7 @@ class _Fit:
         if hidden is not None:
             mass[:, :, hidden] = 0
         sizes = mass.sum(axis=2, keepdims=True) + 0.1
-        chances = self.crowd.errors(self.table, self.table.tally(mass.reshape(sizes.size, -1)), self.shares)
+        chances = self.crowd.errors(self.table, mass.reshape(sizes.size, -1), self.shares)
         return np.log(np.maximum(chances, 1e-12)), np.log(sizes / sizes.sum(axis=1, keepdims=True))
 
     def _scores(self, responses: Floats, subtypes: Floats, rows: Codes | None = None) -> Floats:

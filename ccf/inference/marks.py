@@ -18,12 +18,12 @@ from ccf.kinds.base import Mark
 
 ROUNDS = 6  # few: run to its end, the EM comes to explain a careless crowd's slips as marks that the others missed
 WORKER_WEIGHT = 10  # how many true marks it takes to move a worker half way from the crowd
-USUAL_RECALL = 0.8
-USUAL_PRECISION = 0.85
+USUAL_RECALL = 0.9
+USUAL_PRECISION = 0.9
 # A model is right more often when it is sure, so it counts as one worker for each band of its confidence.
 MODEL_BANDS = 3
 # Beside a person, until the answers say otherwise: the weight of its vote, and its expected skill.
-MODEL_VOTE = 0.3
+MODEL_VOTE = 0.1
 MODEL_STANDING = 0.5
 LEAST_MODEL_AGREEMENT = 0.5  # with the results, of a model that scores lone answers
 TRAIT_WEIGHT = 10  # how many alike candidates it takes to move half way from all candidates
@@ -136,9 +136,8 @@ class _Fit:
         shares = candidates.over_proposers(votes) / (voters[candidates.task] + 1 / USUAL_PRECISION - 1)
         self._believe(shares, np.zeros(len(voters)))
         sizes = candidates.per_task(self.chances)
-        self.usual_size = (sizes.sum() + 1) / (len(sizes) + 1)
-        self.room = rules.room((sizes + self.usual_size) / 2)
-        self._believe(shares, self._unseen(voters * np.log(1 - USUAL_RECALL)))
+        self.room = rules.room((sizes + self._usual_size()) / 2)
+        self._believe(shares, (1 - USUAL_RECALL) ** voters * self._usual_size())
 
     def improve(self) -> None:
         self._believe(*self._expect(self._learn(self.attention), np.ones(len(self.is_person), bool)))
@@ -184,7 +183,8 @@ class _Fit:
         proposal: Floats = heard * np.log(skills.recall / skills.false_alarm) - silence
         scores = np.log(skills.odds) + candidates.over_answers(silence)[candidates.task]
         scores += candidates.over_proposers(proposal) + TRAIT_POWER * sum(map(self._likeness, candidates.traits))
-        return 0.5 + np.tanh(scores / 2) / 2, self._unseen(candidates.over_answers(heard * np.log(1 - skills.recall)))
+        all_miss = np.exp(candidates.over_answers(heard * np.log(1 - skills.recall)))
+        return 0.5 + np.tanh(scores / 2) / 2, all_miss * self._usual_size()
 
     def _likeness(self, trait: Codes) -> Floats:
         """The log odds ratio of a trait, from the other candidates that have it."""
@@ -193,10 +193,9 @@ class _Fit:
         alike = shrink(others, np.bincount(trait)[trait] - 1.0, usual, TRAIT_WEIGHT)
         return np.log(alike / (1 - alike) * (1 - usual) / usual)
 
-    def _unseen(self, log_all_miss: Floats) -> Floats:
-        miss = np.exp(log_all_miss)
-        found = self.candidates.per_task(self.chances)
-        return miss * (found.sum() + 1) / ((1 - miss).sum() + 1)
+    def _usual_size(self) -> float:
+        """How many true marks a task has."""
+        return float(self.chances.sum() + self.unseen.sum() + 1) / (len(self.unseen) + 1)
 
     def _believe(self, chances: Floats, unseen: Floats) -> None:
         is_gold = self.candidates.is_gold

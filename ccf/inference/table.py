@@ -4,15 +4,17 @@ Dense arrays have a row per label and a column per task: NumPy reduces across a 
 than along many short ones.
 """
 
+from functools import cached_property
+
 import numpy as np
 from scipy.sparse import csr_array
 
 from ccf.errors import InputError
 from ccf.estimates import Floats
-from ccf.inference.arrays import Codes, encode
+from ccf.inference.arrays import Codes, Mask, encode
 from ccf.inference.base import Record
 
-# Of one dense array. Far beyond it lies a column of free text that was taken for labels.
+# Of one dense array. Beyond it usually lies a column of free text that was taken for labels.
 MOST_CELLS = 200_000_000
 
 
@@ -21,14 +23,13 @@ class Table:
 
     def __init__(self, record: Record) -> None:
         self.tasks, self.task = encode(record.tasks)
-        workers, worker = encode(record.workers)
+        self.workers, worker = encode(record.workers)
         self.labels, self.label = encode(record.values, [*record.labels, *record.gold.values()])
         size = len(self.labels)
-        if size * max(size, len(self.tasks), len(workers)) > MOST_CELLS:
-            raise InputError(f"{size:,} different labels are too many to weigh; the method majority has no limit")
+        self._check_room(max(len(self.tasks), len(self.workers)))
 
         keys = worker * size + self.label
-        occurs = np.zeros(len(workers) * size, dtype=bool)
+        occurs = np.zeros(len(self.workers) * size, dtype=bool)
         occurs[keys] = True
         self.who, self.said = np.divmod(np.flatnonzero(occurs), size or 1)
         self.response = (np.cumsum(occurs, dtype=np.int32) - 1)[keys]
@@ -40,24 +41,48 @@ class Table:
         self.is_truth = truth == np.arange(size)[:, None]  # a column per gold task
 
         responses = np.arange(len(self.who))
-        self.is_right = self.said == np.arange(size)[:, None]  # each response, if each label is the truth
-        self._of_worker = _ones(self.who, responses, (len(workers), len(responses)))
+        self._of_worker = _ones(self.who, responses, (len(self.workers), len(responses)))
         self._of_label = _ones(self.said, responses, (size, len(responses)))
 
+    @cached_property
+    def is_right(self) -> Mask:
+        """Of each response, if each label is the truth."""
+        return self.said == np.arange(len(self.labels))[:, None]
+
     def evidence(self, weights: Floats, rows: Codes | None = None) -> Floats:
-        """Sums the weights of responses into their tasks, from all the answers or from some rows."""
+        """Sums the weights of responses into their tasks, from all the answers or from some rows.
+
+        A response has a weight for each truth, or else one weight, which goes to its own label.
+        """
         votes = self.votes if rows is None else _ones(self.task[rows], self.response[rows], self.votes.shape)
+        if weights.ndim == 1:
+            return (votes @ self._of_label.multiply(weights).T).toarray(order="F").T
         return _product(votes, weights)
 
     def tally(self, beliefs: Floats) -> Floats:
-        """Sums the beliefs about tasks into the responses that they got."""
+        """How often each response met each truth."""
+        self._check_room(len(self.who))
         return _product(self.votes.T, beliefs)
+
+    def hits_and_errors(self, beliefs: Floats) -> tuple[Floats, Floats]:
+        """How often each response was right, and how often wrong."""
+        hits = np.bincount(self.response, beliefs[self.label, self.task]).astype(np.float32)
+        return hits, np.maximum(self.votes.T @ beliefs.sum(axis=0) - hits, 0)
 
     def by_worker(self, tally: Floats) -> Floats:
         return _product(self._of_worker, tally)
 
     def by_label(self, tally: Floats) -> Floats:
         return _product(self._of_label, tally)
+
+    def per_response(self, by_worker: Floats) -> Floats:
+        return by_worker.take(self.who, axis=1)
+
+    def _check_room(self, columns: int) -> None:
+        if len(self.labels) * columns > MOST_CELLS:
+            raise InputError(
+                f"{len(self.labels):,} different labels are too many for this method; majority has no limit"
+            )
 
 
 def _ones(rows: Codes, columns: Codes, shape: tuple[int, int]) -> csr_array:
