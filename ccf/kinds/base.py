@@ -1,7 +1,6 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from math import prod
 from random import Random
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -22,6 +21,7 @@ class Kind(ABC):
     fewest_labels = 1
     default_model: str
     methods: "Registry[Method]"  # of truth inference; the first is the default
+    weigher = "ccf.routing.weighing:Weigher"  # of answers while they are being bought
 
     @abstractmethod
     def parse(self, value: object, *, text: str | None = None, labels: Collection[str] | None = None) -> Value:
@@ -50,17 +50,9 @@ class Kind(ABC):
         counts = Counter(mark[-1] for mark in self.marks(value))
         return max(sorted(counts), key=counts.__getitem__, default="")
 
-    def chance(self, labels: Sequence[str]) -> float:
-        """The agreement with the truth that guessing earns."""
-        return 0.0
-
-    def weigh(
-        self, prior: Estimate | None, values: Sequence[Value], accuracies: Sequence[float], labels: Sequence[str]
-    ) -> Estimate:
-        """The posterior of one task with at least one answer, given how accurate each worker is on such a task."""
-        estimate = self.vote(values, accuracies)
-        doubt = prod(1 - accuracy for accuracy in accuracies)
-        return estimate._replace(confidence=estimate.confidence * (1 - doubt))
+    def assemble(self, marks: Sequence[Mark]) -> Value:
+        """The value that has these marks. Of marks that exclude one another, it keeps the earliest."""
+        return sorted(map(list, marks))
 
     def mistake(self, value: Value, text: str, labels: Sequence[str], rng: Random) -> Value:
         """The value with one slip that a person might make, for simulated crowds."""

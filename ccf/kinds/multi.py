@@ -45,6 +45,9 @@ class Multi(Kind):
         confidence = min((max(share, 1 - share) for share in shares.values()), default=1.0)
         return Estimate(value, min(1.0, confidence), max(value, key=shares.__getitem__, default=""), dict(shares))
 
+    def assemble(self, marks: Sequence[Mark]) -> list[str]:
+        return sorted(label for (label,) in marks)
+
     def mistake(self, value: list[str], text: str, labels: Sequence[str], rng: Random) -> list[str]:
         """Leaves a label out or adds one, equally often however many labels there are."""
         absent = [label for label in labels if label not in value]

@@ -1,6 +1,7 @@
 """Labelled stretches of the text, as `[[start, end, label], ...]` in code points, end exclusive."""
 
 import json
+from bisect import bisect
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from random import Random
@@ -19,7 +20,7 @@ MOST_SPANS = 10_000
 class Spans(Kind):
     name = "spans"
     column = "spans"
-    default_model = "hmm"
+    default_model = "crf"
     methods = FOR_SPANS
 
     def parse(self, value: object, *, text: str | None = None, labels: Collection[str] | None = None) -> list[Span]:
@@ -43,16 +44,22 @@ class Spans(Kind):
     def vote(self, values: Sequence[list[Span]], weights: Sequence[float]) -> Estimate:
         """Keeps the spans that at least half of the workers marked; of two that overlap, the more frequent."""
         counts = Counter(mark for value in values for mark in self.marks(value))
-        kept: list[Mark] = []
-        for span in sorted(counts, key=lambda span: (-counts[span], span)):
-            if 2 * counts[span] >= len(values) and not any(_overlap(span, other) for other in kept):
-                kept.append(span)
+        frequent = [span for span, count in counts.items() if 2 * count >= len(values)]
+        value = self.assemble(sorted(frequent, key=lambda span: (-counts[span], span)))
+        kept = self.marks(value)
         support = {
             span: count / len(values) if span in kept else 1 - count / len(values) for span, count in counts.items()
         }
         weakest = min(sorted(support), key=support.__getitem__, default=None)
-        value = sorted(map(list, kept))
         return Estimate(value, support[weakest], weakest[-1]) if weakest else Estimate(value, 1.0)
+
+    def assemble(self, marks: Sequence[Mark]) -> list[Span]:
+        kept: list[Span] = []
+        for span in map(list, marks):
+            place = bisect(kept, span)
+            if not any(_overlap(span, neighbour) for neighbour in kept[max(0, place - 1) : place + 1]):
+                kept.insert(place, span)
+        return kept
 
     def mistake(self, value: list[Span], text: str, labels: Sequence[str], rng: Random) -> list[Span]:
         """Overlooks a span, moves its end, gives it another label, or marks a stretch that is nothing."""

@@ -9,5 +9,10 @@ if TYPE_CHECKING:
 
 # The first is the default.
 POLICIES: "Registry[type[Policy]]" = Registry(
-    "policy", {"adaptive": "ccf.routing.adaptive:AdaptivePolicy", "paper": "ccf.routing.paper:PaperPolicy"}
+    "policy",
+    {
+        "adaptive": "ccf.routing.adaptive:AdaptivePolicy",
+        "paper": "ccf.routing.paper:PaperPolicy",
+        "majority": "ccf.routing.paper:MajorityPolicy",
+    },
 )

@@ -1,57 +1,166 @@
-"""The default policy: buy the answer that is worth most, and stop when a task is sure enough."""
+"""The default policy: find the best workers, give them the most doubtful tasks, and stop when a task is sure."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from math import ceil
+from pkgutil import resolve_name
 
 import numpy as np
 
 from ccf.estimates import Estimate, Value
 from ccf.inference import Record, aggregate
-from ccf.routing.base import Candidate, Decision, Plan, Policy, Refit, Situation, Verdict
+from ccf.routing.base import MOST_OPEN, Candidate, Decision, Plan, Policy, Refit, Situation, Verdict
 from ccf.routing.skills import Skill, measure_skills
+from ccf.routing.weighing import Weigher
 
-SURE = 0.97
+# Stopping. Both chances are per mark, so that a text with thirty entities can settle too.
+SURE = 0.98
+CONTESTED_BELOW = 0.9
 MOST_ANSWERS = 7
-TRIAL = 5
+
+# Holding back.
+TRIAL = 5  # answers that every newcomer gets
+BAR_QUANTILE = 0.7
+QW = 0.5
+BENEFIT_OF_DOUBT = 0.5  # standard errors
+FEWEST_WELCOME = 3
+CAT = 2
+
+# Gold.
+FIRST_GOLD = 3
+MOST_GOLD = 8
+GOLD_SHARE = 0.1  # of the budget
+
+# With no gold, the first tasks get several answers from all comers: pairs alone cannot tell who of two is wrong.
+SURVEY_OVERLAP = 4
+SURVEY_PER_WORKER = 40
+SURVEY_SHARE = 0.5  # of what the budget holds beyond one answer an item
+
 ROUNDS = 12
+SMALLEST_ROUND = 40  # answers
+FIRST_ROUND = 200
+USUAL_ANSWERS = 2.5  # to an item, where no budget says
+FRESH = 1.0
 
 
 class AdaptivePolicy(Policy):
+    """`fitted` holds the weigher's figures, the `bar` that a worker must reach, and what the budget allows now."""
+
     def wants_gold(self, skill: Skill, situation: Situation) -> str | None:
-        return f"gold task {skill.gold + 1} of a newcomer's {TRIAL}" if skill.gold < TRIAL else None
+        if self.fitted.get("gold_spent"):
+            return None
+        if skill.gold < FIRST_GOLD:
+            return f"gold task {skill.gold + 1} of a newcomer's {FIRST_GOLD}"
+        if skill.gold < MOST_GOLD and not self._welcomes(skill) and skill.interval()[1] >= self.fitted["bar"]:
+            return f"gold, since an accuracy of {skill.accuracy():.0%} is low but not yet certain"
+        return None
 
     def choose(self, skill: Skill, shortlist: Sequence[Candidate], situation: Situation) -> Decision:
-        accuracy, trials = skill.accuracy(), skill.counts()[1]
-        if trials < TRIAL or accuracy + 0.4 / trials**0.5 >= self.fitted.get("bar", 0):
-            return Decision(0, "the most doubtful open task")
-        if situation.waited >= 1:
-            return Decision(0, "more accurate workers are away", relaxed=True)
-        return Decision(None, f"held back at {accuracy:.0%} accuracy")
+        welcome = self._welcomes(skill)
+        if not welcome and situation.waited < 1:
+            return Decision(
+                None, f"held back: {skill.accuracy():.0%} accurate, and the bar is {self.fitted['bar']:.0%}"
+            )
+        accuracies, chance = skill.accuracies(one.category for one in shortlist), self._weigher.chance
+        # What an answer tells grows as the square of its lead over a guess.
+        worth = [one.priority * max(accuracies[one.category] - chance, 0.01) ** CAT for one in shortlist]
+        choice = worth.index(max(worth))
+        reason = self._explain(skill, shortlist[choice])
+        if welcome:
+            return Decision(choice, reason)
+        return Decision(choice, f"more accurate workers are away; {reason}", relaxed=True)
 
     def judge(self, prior: Estimate | None, answers: Sequence[tuple[Value, Skill]], category: str) -> Verdict:
+        weigher = self._weigher
         if not answers:
-            return Verdict(prior, "open", 1 - prior.confidence if prior else 1.0, self.overlap or 1)
-        values, accuracies = [value for value, _ in answers], [skill.accuracy() for _, skill in answers]
-        return self._verdict(self.kind.weigh(prior, values, accuracies, self.labels), len(answers))
+            doubt = 1 - (weigher.weigh_task(prior, []).confidence if prior else weigher.chance)
+            return Verdict(prior, "open", FRESH * doubt, self.overlap or 1)
+        estimate = weigher.weigh_task(prior, [(value, skill.accuracy(category)) for value, skill in answers])
+        return self._verdict(estimate, [value for value, _ in answers], self.fitted.get("survey", False))
 
-    def refit(self, record: Record) -> Refit:
-        inference = aggregate(record, kind=self.kind.name)
-        skills, counts = measure_skills(record, inference), Counter(record.tasks)
+    def refit(self, record: Record, situation: Situation | None = None) -> Refit:
+        inference, fitted = self._weigher.weigh_all(record)
+        if self.overlap:  # no posterior decides what is bought, so the fullest method is safe
+            inference = aggregate(record, kind=self.kind.name)
+        skills = measure_skills(record, inference)
+        budget = _budget(situation) if situation else float("inf")
+        survey = situation is not None and self._surveys(len(record.tasks), len(skills), situation)
+        fitted |= {
+            "bar": 0.0 if survey else self._bar(skills.values()),
+            "survey": survey,
+            "gold_spent": sum(skill.gold for skill in skills.values()) >= GOLD_SHARE * budget,
+            "modelled": bool(record.priors),
+        }
+        values = defaultdict(list)
+        for task, value in zip(record.tasks, record.values, strict=True):
+            values[task].append(value)
         verdicts = {
-            task: self._verdict(estimate, counts[task])
+            task: self._verdict(estimate, values[task], survey)
             for task, estimate in zip(inference.tasks, inference.estimates, strict=True)
             if task not in record.gold
         }
-        bar = float(np.quantile([skill.accuracy() for skill in skills.values()] or [0], 0.7))
-        return Refit(verdicts, skills, inference.credit, {"bar": bar})
+        return Refit(verdicts, skills, inference.credit, fitted)
 
     def plan(self, situation: Situation, rounds: int) -> Plan:
-        answers = max(20, ceil((situation.budget or 3 * situation.items) / ROUNDS))
+        # A model learns fastest at first, so rounds start small and grow with what is spent.
+        share = min(ceil(_budget(situation) / ROUNDS), max(FIRST_ROUND, situation.spent))
+        answers = max(SMALLEST_ROUND, min(share, MOST_OPEN))
+        if rounds and not self.fitted.get("modelled") and not self.overlap:
+            return Plan(
+                MOST_OPEN, answers
+            )  # no model will pick better items later, so priority alone shares the budget
         return Plan(ceil(answers / (self.overlap or 1)), answers)
 
-    def _verdict(self, estimate: Estimate, answers: int) -> Verdict:
-        sure = estimate.confidence >= SURE
-        if answers < (self.overlap or (0 if sure else MOST_ANSWERS)):
-            return Verdict(estimate, "open", 1 - estimate.confidence, self.overlap - answers if self.overlap else 1)
-        return Verdict(estimate, "settled" if estimate.confidence > 0.7 else "contested", 0.0, 0)
+    @property
+    def _weigher(self) -> Weigher:
+        return resolve_name(self.kind.weigher)(self.kind, self.labels, self.fitted)
+
+    def _verdict(self, estimate: Estimate, values: Sequence[Value], survey: bool) -> Verdict:
+        owed = (self.overlap or (SURVEY_OVERLAP if survey else 0)) - len(values)
+        if owed > 0:  # before all else, so that a budget does not end on many half-answered tasks
+            return Verdict(estimate, "open", 1.0 + len(values), owed)
+        sureness = estimate.confidence ** (1 / max(1, len(self.kind.marks(estimate.value))))
+        if not self.overlap and sureness < SURE and len(values) < MOST_ANSWERS:
+            return Verdict(estimate, "open", 1 - estimate.confidence, 1)
+        contested = sureness < CONTESTED_BELOW and any(value != estimate.value for value in values)
+        return Verdict(estimate, "contested" if contested else "settled", 0.0, 0)
+
+    def _welcomes(self, skill: Skill) -> bool:
+        return skill.answers < TRIAL or skill.accuracy() + BENEFIT_OF_DOUBT * skill.spread() >= self.fitted.get(
+            "bar", 0
+        )
+
+    def _bar(self, skills: Collection[Skill]) -> float:
+        """It keeps the best of the crowd, and a few at least, unless those are little better than a guess."""
+        accuracies = np.array([skill.accuracy() for skill in skills])
+        # Regulars count for more than passers-by, yet not so much that those who pass the bar keep raising it.
+        presence = [skill.answers**QW for skill in skills]
+        bar = np.quantile(accuracies, BAR_QUANTILE, weights=presence, method="inverted_cdf")
+        needed = np.sort(accuracies)[-max(FEWEST_WELCOME, self.overlap or 0) :][0]
+        return float(min(bar, max(needed, (accuracies.max() + self._weigher.chance) / 2)))
+
+    def _surveys(self, answers: int, workers: int, situation: Situation) -> bool:
+        if self.overlap or situation.gold >= FIRST_GOLD:
+            return False
+        return answers < min(SURVEY_SHARE * (_budget(situation) - situation.items), SURVEY_PER_WORKER * workers)
+
+    def _explain(self, skill: Skill, task: Candidate) -> str:
+        if task.estimate is None:
+            why = "no answer yet"
+        elif not task.answers:
+            why = f"the model is {task.estimate.confidence:.0%} sure"
+        elif self.overlap:
+            why = f"answer {task.answers + 1} of {self.overlap}"
+        elif self.fitted.get("survey"):
+            why = f"answer {task.answers + 1}, to learn who is accurate"
+        else:
+            why = f"answer {task.answers + 1}, as the result is {task.estimate.confidence:.0%} sure"
+        if skill.answers < TRIAL:
+            return f"{why}; the worker is on trial"
+        return f"{why}; the worker is {skill.accuracy(task.category):.0%} accurate on such tasks"
+
+
+def _budget(situation: Situation) -> float:
+    """What the question is likely to cost in all."""
+    most = MOST_ANSWERS * situation.items
+    return USUAL_ANSWERS * situation.items if situation.budget is None else min(situation.budget, most)

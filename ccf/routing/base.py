@@ -12,6 +12,13 @@ from ccf.routing.skills import Skill
 
 # How many of the most urgent open tasks a policy is shown when a worker arrives.
 SHORTLIST = 24
+# How many unanswered tasks a round opens at most.
+MOST_OPEN = 5000
+
+
+def refit_is_due(answers: int, changes: int) -> bool:
+    """Refits grow apart as answers grow, so their cost per answer stays constant."""
+    return changes >= max(10, answers // 20)
 
 
 class Situation(NamedTuple):
@@ -84,8 +91,8 @@ class Policy(ABC):
         """One task's standing, when it opens and after each answer."""
 
     @abstractmethod
-    def refit(self, record: Record) -> Refit:
-        """Works out every verdict and skill again from all the answers."""
+    def refit(self, record: Record, situation: Situation | None = None) -> Refit:
+        """Works out every verdict and skill again from all the answers, of which there is at least one."""
 
     @abstractmethod
     def plan(self, situation: Situation, rounds: int) -> Plan:
