@@ -48,9 +48,9 @@ def aggregate(
     ccf aggregate answers.csv -o results.csv
     ccf aggregate answers.csv --gold gold.csv --tasks texts.csv --workers skills.csv -o results.csv
     """
-    from ccf import inference as methods
-    from ccf.formats.answers import add_gold, drop_superseded, read_answers, read_tasks
+    from ccf.formats.answers import add_gold, drop_superseded, lookalikes, read_answers, read_tasks
     from ccf.formats.writing import format_of, write_rows
+    from ccf.inference import aggregate as infer
 
     options.spare_inputs([output, workers], [answers, gold, tasks])
     if workers and workers.resolve() == output.resolve():
@@ -66,17 +66,18 @@ def aggregate(
     record.categories = categories
     if gold:
         record = add_gold(record, kind, gold, encoding, question)
-    inference = methods.aggregate(record, kind=kind.name, method=method)
+    for one, other in lookalikes(record.labels):
+        click.echo(f"Warning: {one!r} and {other!r} are spelled differently, so they count as two labels.", err=True)
+    inference = infer(record, kind=kind.name, method=method)
 
-    if not (model or method not in (None, "auto")) and len(record.tasks) <= MOST_ANSWERS_FOR_MODEL * len(
-        inference.tasks
-    ):
+    answers_are_few = len(record.tasks) <= MOST_ANSWERS_FOR_MODEL * len(inference.tasks)
+    if model is None and method in (None, "auto") and answers_are_few:
         model = kind.default_model
     if documents and model and model != "none":
         from ccf.inference.texts import learn_priors
 
         record.priors = learn_priors(record, inference, kind, model)
-        inference = methods.aggregate(record, kind=kind.name, method=method)
+        inference = infer(record, kind=kind.name, method=method)
 
     estimates = inference.estimates
     results = zip(inference.tasks, estimates.values, estimates.confidence.round(4).tolist(), strict=True)
@@ -103,12 +104,8 @@ def _report(record: "Record", inference: "Inference", superseded: int) -> Iterat
     yield f"Tasks: {len(inference.tasks):,}. Answers: {len(record.tasks):,}. Workers: {len(set(record.workers)):,}."
     if superseded:
         yield f"Answers left out because the same worker answered the task again: {superseded:,}."
-    spellings: dict[str, str] = {}
-    for label in record.labels:
-        if (other := spellings.setdefault(label.casefold(), label)) != label:
-            yield f"Note: {other!r} and {label!r} count as different labels."
     if record.priors:
-        yield "A model learnt from the texts, and counts as far as it agrees with the answers."
+        yield "A model was trained on the texts. It counts only as far as the answers bear it out."
     if found := inference.calibration:
         yield f"Accuracy on {found.tasks:,} gold tasks, inferred as ordinary ones: {found.accuracy:.1%}."
         yield f"Calibration error on them: {found.raw_error:.3f} before calibrating, {found.error:.3f} after."

@@ -1,10 +1,11 @@
 """Reads recorded answers, with the gold and the texts of their tasks."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from sys import intern
+from unicodedata import normalize
 
 import numpy as np
 
@@ -65,6 +66,14 @@ def drop_superseded(record: Record) -> Record:
         for column in (record.tasks, record.workers, record.values)
     )
     return replace(record, tasks=tasks, workers=workers, values=values)
+
+
+def lookalikes(labels: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Pairs of labels that were probably meant as one. They are not merged, since `a` and `A` may both be meant."""
+    seen: dict[str, str] = {}
+    for label in labels:
+        if (first := seen.setdefault(normalize("NFKC", label).casefold().rstrip(".。"), label)) != label:
+            yield first, label
 
 
 def read_tasks(path: Path, encoding: str | None = None) -> tuple[dict[str, Document], dict[str, str]]:

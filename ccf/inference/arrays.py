@@ -1,8 +1,10 @@
 """The small array operations that the methods share."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import count
+from operator import itemgetter
 from typing import TypeAlias, TypeVar
 
 import numpy as np
@@ -20,8 +22,9 @@ def encode(names: Sequence[Name], known: Iterable[Name] = ()) -> tuple[list[Name
     places: dict[Name, int] = defaultdict(count().__next__)
     for name in known:
         places[name]
-    codes = np.fromiter(map(places.__getitem__, names), np.int32, len(names))
-    return list(places), codes
+    # This is much of an inference's time. One `itemgetter` is a third faster than `map`, but wants two names.
+    codes = itemgetter(*names)(places) if len(names) > 1 else [places[name] for name in names]
+    return list(places), np.frombuffer(array("I", codes), np.int32)
 
 
 def shrink(hits: Floats, trials: Floats | float, expected: Floats | float, weight: float) -> Floats:

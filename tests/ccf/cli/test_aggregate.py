@@ -84,8 +84,9 @@ def test_a_cell_guarded_against_spreadsheets_means_what_it_did():
     assert Path("out.jsonl").read_text().startswith('{"task": "=1", "label": "-no"')
 
 
-def test_it_points_out_labels_that_differ_only_in_case():
-    assert "'Dog' and 'dog'" in run("answers.csv -o out.csv", answers=ANSWERS + "9,ann,Dog\n").output
+@pytest.mark.parametrize("typed", ["Dog", "dog.", "ｄｏｇ"])
+def test_it_warns_of_labels_that_look_alike(typed):
+    assert repr(typed) in run("answers.csv -o out.csv", answers=f"{ANSWERS}9,ann,{typed}\n").stderr
 
 
 def test_gold_overrules_the_crowd_and_shows_in_the_skills():
