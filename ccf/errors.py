@@ -24,3 +24,11 @@ def unknown(what: str, name: str, known: Collection[str]) -> InputError:
         nearest = get_close_matches(name, names, n=3, cutoff=0)
         return InputError(f"unknown {what} {name!r}; the nearest are {', '.join(nearest)}")
     return InputError(f"unknown {what} {name!r}; " + (f"expected {', '.join(names)}" if names else "there is none"))
+
+
+class Conflict(InputError):
+    """The request is well formed, but what has happened since rules it out."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code

@@ -1,0 +1,1 @@
+"""The work: projects, items, tasks, assignments, results and rounds."""

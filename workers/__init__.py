@@ -1,0 +1,1 @@
+"""The people: identity, skills and routing, and whatever else needs both apps."""

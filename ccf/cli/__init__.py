@@ -8,7 +8,15 @@ import click
 from ccf.errors import InputError
 
 # Each has a list `commands`.
-MODULES = ["ccf.cli.inference", "ccf.cli.routing", "ccf.cli.models", "ccf.cli.text"]
+MODULES = [
+    "ccf.cli.serve",
+    "tasks.commands",
+    "workers.commands",
+    "ccf.cli.inference",
+    "ccf.cli.routing",
+    "ccf.cli.models",
+    "ccf.cli.text",
+]
 
 
 class Commands(click.Group):

@@ -7,11 +7,7 @@ from ccf.registry import Registry
 if TYPE_CHECKING:
     from ccf.kinds.base import Kind
 
-# What a question can be.
-QUESTION_KINDS = {
-    "choice": "ccf.kinds.choice:choice",
-    "multi": "ccf.kinds.multi:multi",
-    "spans": "ccf.kinds.spans:spans",
-}
+# What a question can be, with the words that a form offers it in.
+QUESTION_KINDS = {"choice": "One label", "multi": "Any number of labels", "spans": "Words marked in the text"}
 # Segmentation is learnt from files, and never put to workers.
-KINDS: "Registry[Kind]" = Registry("kind", QUESTION_KINDS | {"words": "ccf.kinds.words:words"})
+KINDS: "Registry[Kind]" = Registry("kind", {name: f"ccf.kinds.{name}:{name}" for name in [*QUESTION_KINDS, "words"]})

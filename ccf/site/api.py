@@ -1,0 +1,79 @@
+"""What the worker's API and the requester's have in common."""
+
+from typing import Any, TypeVar
+
+from django.http import QueryDict
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from pydantic import BaseModel, Field
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import exception_handler
+
+from ccf.definition import Schema, validate
+from ccf.errors import Conflict, InputError
+from ccf.site.tokens import digest
+
+S = TypeVar("S", bound=Schema)
+
+
+class BearerAuthentication(BaseAuthentication):
+    scheme: str  # its name in the OpenAPI document
+
+    def find(self, digest: str) -> Any:
+        """Whoever holds the token with this digest, or None."""
+        raise NotImplementedError
+
+    def authenticate(self, request: Request) -> tuple[Any, None] | None:
+        word, _, token = request.headers.get("Authorization", "").partition(" ")
+        if word.lower() != "bearer":
+            return None
+        if (holder := self.find(digest(token.strip()))) is None:
+            raise AuthenticationFailed("This token is not valid here.")
+        return holder, None
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class BearerScheme(OpenApiAuthenticationExtension):
+    target_class = BearerAuthentication
+    match_subclasses = True
+
+    def __init__(self, target: BearerAuthentication) -> None:
+        super().__init__(target)
+        self.name = target.scheme
+
+    def get_security_definition(self, auto_schema: object) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
+class Problem(BaseModel):
+    detail: str
+    code: str = Field("", description="For a 409, what kind of conflict it is.")
+
+
+def replies(success: object, status: int = 200) -> dict[Any, Any]:
+    """For the OpenAPI document: an operation's own reply, and the refusals that all of them share."""
+    return {status: success} | dict.fromkeys((400, 401, 403, 404, 409, 415), Problem)
+
+
+def body(request: Request, schema: type[S]) -> S:
+    try:
+        data = request.data
+        if isinstance(data, QueryDict):  # how an empty body arrives when it has no content type
+            data = data.dict()
+        if not isinstance(data, dict):
+            raise InputError("the body must be a JSON object")
+        return validate(schema, data)
+    except RecursionError:
+        raise InputError("the request is nested too deeply") from None
+
+
+def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, Conflict):
+        return Response({"detail": str(error), "code": error.code}, status=409)
+    if isinstance(error, InputError):
+        return Response({"detail": str(error)}, status=400)
+    return exception_handler(error, context)

@@ -1,0 +1,151 @@
+"""Embedded by default; `DATABASE_URL` and `REDIS_URL` switch to PostgreSQL and Redis."""
+
+import os
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import dj_database_url
+
+from ccf.errors import InputError
+from ccf.site.home import home, secret_key
+
+HOME = home()
+SITE = Path(__file__).parent
+SECRET_KEY = secret_key()
+DEBUG = False
+
+_public = urlsplit(os.environ.get("CCF_PUBLIC_URL", ""))
+if _public.geturl() and not (_public.scheme in ("http", "https") and _public.hostname and _public.path in ("", "/")):
+    raise InputError("CCF_PUBLIC_URL must be an address with no path, such as https://ccf.example.org")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [_public.hostname, os.environ.get("CCF_HOST")])]
+CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"] if _public.netloc else []
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+# Cookies ignore the port, so Django's usual names would collide with other sites on localhost.
+SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "ccf_session", "ccf_csrf"
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "rest_framework",
+    "tasks",
+    "workers",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "ccf.site.middleware.protect",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+]
+ROOT_URLCONF = "ccf.site.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [SITE / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+            "builtins": [
+                "django.contrib.humanize.templatetags.humanize",
+                "django.templatetags.static",
+                "tasks.templatetags.console",
+            ],
+        },
+    }
+]
+FORM_RENDERER = "ccf.site.forms.Renderer"
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [SITE / "static"]
+WHITENOISE_USE_FINDERS = True  # no collectstatic step
+MEDIA_ROOT = HOME / "files"
+FILE_UPLOAD_PERMISSIONS = 0o600
+
+DATABASES: dict[str, Any]
+if _url := os.environ.get("DATABASE_URL"):
+    if urlsplit(_url).scheme not in ("postgres", "postgresql"):
+        raise InputError("DATABASE_URL must look like postgres://USER:PASSWORD@HOST/NAME; unset it to use SQLite")
+    DATABASES = {"default": dj_database_url.parse(_url, conn_max_age=600, conn_health_checks=True)}
+else:
+    if not (HOME / "ccf.sqlite3").exists():
+        (HOME / "ccf.sqlite3").touch(mode=0o600)  # the folder may be one that others can read
+    DATABASES = {
+        "default": {
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": HOME / "ccf.sqlite3",
+            "CONN_MAX_AGE": None,
+            "OPTIONS": {
+                # Writers queue from the start of a transaction; one that upgraded midway would fail instead.
+                "transaction_mode": "IMMEDIATE",
+                "timeout": 120,
+                # FULL, because an acknowledged answer must survive a power cut.
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-64000",
+            },
+            "TEST": {"NAME": HOME / "test.sqlite3"},
+        }
+    }
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+BROKER_FILE = None if os.environ.get("REDIS_URL") else HOME / "broker.sqlite3"
+CELERY_BROKER_URL = os.environ.get("REDIS_URL") or f"sqla+sqlite:///{BROKER_FILE}"
+# A message is only a nudge, so sending gives up at once: the sweep finds the work anyway.
+CELERY_BROKER_TRANSPORT_OPTIONS = {} if BROKER_FILE else {"socket_connect_timeout": 1, "socket_timeout": 5}
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_IMPORTS = ["workers.jobs"]
+CELERY_BEAT_SCHEDULE = {"sweep": {"task": "sweep", "schedule": 2.0, "options": {"expires": 30}}}
+CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"  # keeps no file that a crash could corrupt
+
+LOGIN_URL = "sign-in"
+LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "projects"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+
+REST_FRAMEWORK = {
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "ccf.site.api.handle_error",
+}
+
+SPECTACULAR_SETTINGS = {
+    "TITLE": "CCF",
+    "VERSION": "1",
+    "DESCRIPTION": "Operations tagged work take a worker's token. The rest take an account's API token.",
+    "OAS_VERSION": "3.1.0",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "POSTPROCESSING_HOOKS": [],
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {"django.request": {"level": "ERROR"}},
+}

@@ -1,0 +1,14 @@
+/**
+ * A widget per kind. Each takes {question, text, value, suggestion, strings, onChange, onSubmit} and returns
+ *   text, controls  its two elements
+ *   focus()         called once it is on the page
+ *   value()         the answer as it stands
+ *   key(event)      whether it used a key press
+ *   submitLabel()   what the submit button says; absent if picking a label submits
+ * `show(question, text, value, strings)` draws a finished answer.
+ */
+import * as choice from "./choice.js";
+import * as multi from "./multi.js";
+import * as spans from "./spans.js";
+
+export const widgets = { choice, multi, spans };

@@ -1,0 +1,28 @@
+from django.db import DatabaseError, connection
+from django.http import HttpRequest, JsonResponse
+from django.urls import include, path, register_converter
+from django.urls.converters import IntConverter
+from drf_spectacular.views import SpectacularJSONAPIView
+
+
+class IdConverter(IntConverter):
+    regex = "[0-9]{1,18}"  # a longer number overflows the database's integers
+
+
+def health(request: HttpRequest) -> JsonResponse:
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT 1")
+    except DatabaseError:
+        return JsonResponse({"status": "the database is away"}, status=503)
+    return JsonResponse({"status": "ok"})
+
+
+register_converter(IdConverter, "id")
+
+urlpatterns = [
+    path("", include("workers.urls")),
+    path("", include("tasks.urls")),
+    path("api/v1/openapi.json", SpectacularJSONAPIView.as_view(), name="openapi"),
+    path("healthz", health),
+]

@@ -1,0 +1,85 @@
+"""A project's results and answers, streamed in batches so that memory stays flat."""
+
+from collections.abc import Iterator
+
+from ccf.definition import RESULT_SUFFIXES
+from ccf.errors import InputError, located
+from ccf.formats.conll import conll_lines
+from ccf.formats.writing import WRITERS
+from tasks.bulk import BATCH
+from tasks.models import Assignment, Project, Question, Result, Task
+from tasks.projects import find_question
+
+FORMATS = [*WRITERS, "conll"]
+
+
+def export(project: Project, format: str, *, answers: bool = False, question: str | None = None) -> Iterator[str]:
+    """Refuses a wrong request at once, before the first piece of text is asked for."""
+    questions = [find_question(project, question)] if question else list(project.questions.all())
+    if format == "conll":
+        tagged = [one for one in questions if one.kind.column == "spans"]
+        if answers or not tagged:
+            raise InputError("CoNLL holds the results of a spans question, and nothing else")
+        if len(tagged) > 1:
+            raise InputError(f"CoNLL holds one question; name it: {', '.join(one.name for one in tagged)}")
+        return _conll(project, tagged[0])
+    if answers:
+        values = list(dict.fromkeys(one.kind.column for one in questions))
+        columns = ["task", "question", "worker", *values, "gold", "suggested", "blocked", "seconds", "time", "reason"]
+        return WRITERS[format](columns, _answers(questions, values))
+    results = [one.name + suffix for one in questions for suffix in RESULT_SUFFIXES]
+    return WRITERS[format](["id", "text", *column_names(project).values(), *results], _results(project, questions))
+
+
+def column_names(project: Project) -> dict[str, str]:
+    """What each of the items' own columns is called in an export: the same, unless a result has that name."""
+    reserved = {"id", "text", *(one.name + suffix for one in project.questions.all() for suffix in RESULT_SUFFIXES)}
+    reserved = set(map(str.casefold, reserved))
+    names, taken = {}, reserved | set(map(str.casefold, project.columns))
+    for column in project.columns:
+        name = column
+        if name.casefold() in reserved:
+            while name.casefold() in taken:
+                name += "_imported"
+            taken.add(name.casefold())
+        names[column] = name
+    return names
+
+
+def _items(project: Project, questions: list[Question]) -> Iterator[tuple[str, str, dict, list[tuple | None]]]:
+    for start in range(0, project.item_count, BATCH):
+        batch = project.items.filter(position__gte=start, position__lt=start + BATCH)
+        items = list(batch.order_by("position").values_list("id", "key", "text", "title", "columns"))
+        found = Result.objects.filter(item__in=[item[0] for item in items])
+        fields = ("item", "question", "value", "confidence", "source", "certified")
+        results = {row[:2]: row[2:] for row in found.values_list(*fields)}
+        for id, key, text, title, columns in items:
+            yield key, text, columns | {"title": title}, [results.get((id, question.pk)) for question in questions]
+
+
+def _results(project: Project, questions: list[Question]) -> Iterator[list[object]]:
+    for key, text, columns, results in _items(project, questions):
+        row: list[object] = [key, text, *map(columns.get, project.columns)]
+        for question, result in zip(questions, results, strict=True):
+            row += [question.named(result[0]), round(result[1], 4), *result[2:]] if result else [None] * 4
+        yield row
+
+
+def _conll(project: Project, question: Question) -> Iterator[str]:
+    for key, text, _, (result,) in _items(project, [question]):
+        if result:  # an item with no result is left out, since O would claim that it holds no entity
+            with located(f"item {key!r}"):
+                yield "".join(conll_lines(text, question.named(result[0])))
+
+
+def _answers(questions: list[Question], value_columns: list[str]) -> Iterator[list[object]]:
+    fields = ("task__item__key", "worker__name", "value", "task__state", "suggestion", "worker__blocked", "seconds")
+    for question in questions:
+        answered = question.assignments.filter(state=Assignment.State.ANSWERED).order_by("sequence")
+        rows, last = answered.values_list(*fields, "answered_at", "reason", "sequence"), 0
+        while batch := list(rows.filter(sequence__gt=last)[:BATCH]):
+            last = batch[-1][-1]
+            for key, worker, value, state, suggestion, blocked, seconds, time, reason, _ in batch:
+                values = [question.named(value) if name == question.kind.column else None for name in value_columns]
+                facts = [state == Task.State.GOLD, suggestion is not None, blocked, round(seconds, 2)]
+                yield [key, question.name, worker, *values, *facts, time.isoformat(timespec="seconds"), reason]

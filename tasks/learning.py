@@ -1,0 +1,85 @@
+"""A round's training, and the measure of the model that comes of it."""
+
+from functools import partial
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+from django.db.models import Q
+
+from ccf.estimates import Estimate, Value
+from ccf.learners.base import Learner
+from ccf.learners.storage import load_model, save_model
+from ccf.learners.training import FEWEST_EXAMPLES, train
+from tasks import bulk, files
+from tasks.features import feature_folder, features_at, untrained_learner
+from tasks.models import Audit, Question, Round, Task
+from tasks.projects import lock
+
+# Fewer than this say too little about a model's accuracy.
+FEWEST_TO_MEASURE = 20
+
+
+class Example(NamedTuple):
+    task: int
+    position: int
+    state: str
+    value: Value
+    confidence: float
+
+
+def _examples(round: Round, which: Q) -> list[Example]:
+    known = Q(answers__gt=0) | Q(state__in=[Task.State.GOLD, Task.State.DECIDED])
+    tasks = round.question.tasks.filter(known, which, item__position__lt=round.items)
+    rows = tasks.order_by("item__position").values_list("id", "item__position", "state", "estimate")
+    return [Example(id, position, state, *estimate[:2]) for id, position, state, estimate in rows]
+
+
+def learn(round: Round) -> Learner | None:
+    """Trains on gold and results, and gives each of their tasks a prior from a fold that did not see it."""
+    question, examples = round.question, _examples(round, Q(audit=None))
+    if len(examples) < FEWEST_EXAMPLES:
+        return None
+    round.feature_folder = feature_folder(question, round.items)
+    learner = untrained_learner(round)
+    features = features_at(round, learner, [one.position for one in examples])
+    priors = train(learner, features, [one.value for one in examples], np.array([one.confidence for one in examples]))
+    for batch in bulk.batched(zip(priors, (one.task for one in examples), strict=True)):
+        with lock(question.project_id):
+            bulk.update(Task, ["prior"], batch)
+    _measure(round, learner, list(zip(examples, priors, strict=True)))
+    round.examples, round.model_file = len(examples), f"{files.folder(question)}/model-{round.number}.npz"
+    files.write(round.model_file, partial(save_model, learner))
+    round.save()
+    _prune(round)
+    return learner
+
+
+def _measure(round: Round, learner: Learner, pairs: list[tuple[Example, Estimate]]) -> None:
+    """Results are the last resort, since rounds pick the hardest items and so make the model look worse."""
+    held_back = _examples(round, Q(audit__purpose=Audit.Purpose.HELD_BACK))
+    gold = [(example, prior) for example, prior in pairs if example.state == Task.State.GOLD]
+    round.basis = Round.Basis.RESULTS
+    if len(held_back) >= FEWEST_TO_MEASURE:
+        predicted = learner.predict(features_at(round, learner, [one.position for one in held_back]))
+        round.basis, pairs = Round.Basis.HELD_BACK, list(zip(held_back, predicted, strict=True))
+    elif len(gold) >= FEWEST_TO_MEASURE:
+        round.basis, pairs = Round.Basis.GOLD, gold
+    round.accuracy = fmean(round.question.kind.agreement(example.value, guess.value) for example, guess in pairs)
+    round.measured_on = len(pairs)
+
+
+def _prune(latest: Round) -> None:
+    """Keeps the latest model, and each that a certificate binds."""
+    rounds = latest.question.rounds
+    rounds.filter(audits=None).exclude(pk=latest.pk).exclude(model_file="").update(model_file="")
+    files.remove(files.folder(latest.question), {latest.feature_folder, *rounds.values_list("model_file", flat=True)})
+
+
+def latest_trained(question: Question) -> Round | None:
+    return question.rounds.exclude(model_file="").last()
+
+
+def saved_learner(round: Round) -> Learner | None:
+    saved = files.read(round.model_file, load_model)
+    return saved and saved[0]

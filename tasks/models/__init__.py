@@ -1,0 +1,20 @@
+from tasks.models.accounts import ApiToken, Member
+from tasks.models.learning import Audit, Failure, Round, ScoredChunk
+from tasks.models.projects import Item, Project, Question
+from tasks.models.work import Assignment, Decision, Result, Task
+
+__all__ = [
+    "ApiToken",
+    "Assignment",
+    "Audit",
+    "Decision",
+    "Failure",
+    "Item",
+    "Member",
+    "Project",
+    "Question",
+    "Result",
+    "Round",
+    "ScoredChunk",
+    "Task",
+]

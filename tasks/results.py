@@ -1,0 +1,28 @@
+"""Writing results. An expert outranks the crowd, and the crowd outranks the model."""
+
+from collections.abc import Iterable
+
+from ccf.estimates import Value
+from tasks import bulk
+from tasks.models import Question, Result
+
+Source = Result.Source
+
+_REPLACES = {
+    Source.EXPERT: "TRUE",
+    Source.CROWD: "old.source <> 'expert'",
+    # A certificate binds one version of the model, so a later one leaves those results alone.
+    Source.MODEL: "old.source = 'model' AND NOT old.certified",
+}
+
+
+def store_results(question: Question, source: Source, rows: Iterable[tuple[int, Value, float, float]]) -> None:
+    """Each row has an item's id, its value, the confidence and the doubt."""
+    changing = ("value", "confidence", "doubt", "source", "certified")
+    updates = ", ".join(f"{column} = excluded.{column}" for column in changing)
+    bulk.insert(
+        Result,
+        ["item", *changing, "question"],
+        ((*row, source.value, False, question.pk) for row in rows),
+        f"ON CONFLICT (item_id, question_id) DO UPDATE SET {updates} WHERE {_REPLACES[source]}",
+    )

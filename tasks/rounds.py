@@ -1,0 +1,139 @@
+"""A round's last step: the most doubtful items become tasks, and a share of the budget is released."""
+
+from collections import Counter
+from collections.abc import Sequence
+from math import ceil
+from random import Random
+
+import numpy as np
+from django.db.models import Count, Exists, F, OuterRef, QuerySet, Sum
+from django.utils import timezone
+
+from ccf.estimates import Estimate
+from ccf.learners.base import Learner
+from ccf.learners.selection import OVERSAMPLE, pick_batch, varied_sample
+from ccf.routing.base import MOST_OPEN, Situation
+from tasks import bulk
+from tasks.decisions import category_of
+from tasks.features import features_at
+from tasks.learning import latest_trained
+from tasks.models import Audit, Item, Project, Question, Result, Round, Task
+from tasks.projects import lock_question
+
+SAMPLED = 4000  # of the pool, to pick a varied first batch from
+
+
+def situation(project: Project, questions: Sequence[Question], question: Question, waited: float = 0) -> Situation:
+    """What is left of the budget is shared evenly among the questions that can still use it."""
+    budget = None
+    if project.budget is not None:
+        left = max(0, project.budget - sum(one.spent for one in questions))
+        budget = question.spent + ceil(left / sum(not one.closed or one.pk == question.pk for one in questions))
+    return Situation(project.item_count - question.gold_count, question.gold_count, question.spent, budget, waited)
+
+
+def begin_round(question: Question) -> Round:
+    """A round that a crash cut short is replaced."""
+    number = question.round_count + 1
+    question.rounds.filter(number=number, audits=None).delete()
+    return question.rounds.create(number=number, answers=question.answered, items=question.project.item_count)
+
+
+def pool(round: Round) -> QuerySet[Item]:
+    """The items that no worker has had and that no certificate covers."""
+    here = {"item": OuterRef("pk"), "question": round.question}
+    return round.question.project.items.filter(
+        ~Exists(Task.objects.filter(begun=True, **here)),
+        ~Exists(Result.objects.filter(certified=True, **here)),
+        position__lt=round.items,
+    )
+
+
+def open_tasks(round: Round, learner: Learner | None, changes: int, closed: str = "") -> None:
+    """Replaces the tasks that nobody has begun. `changes` is the question's count when the round began."""
+    question = Question.objects.get(pk=round.question_id)
+    questions = list(question.project.questions.all())
+    standing = situation(question.project, questions, question)
+    plan = question.policy().plan(standing, question.round_count)
+    count = 0 if closed else min(plan.tasks, MOST_OPEN, _affordable(question, standing))
+    items = _pick(round, learner, count) if count else []
+    if not closed and pool(round)[: len(items) + 1].count() <= len(items):
+        closed = Question.Closed.COMPLETE
+    elif not closed and not count:
+        closed = Question.Closed.BUDGET
+    priors = _predict(round, learner, items)
+    with lock_question(question) as question:
+        question.tasks.filter(state=Task.State.OPEN, begun=False).only("id").delete()
+        round.opened = create_tasks(question, items, priors)
+        round.save(update_fields=["opened"])
+        if question.spent >= question.allowance:
+            question.welcomed_at = timezone.now()  # the good workers were not away: they had nothing to take
+        question.round_count, question.learnt, question.closed = round.number, changes, closed
+        question.allowance = question.spent + plan.answers
+        question.round_at = question.spent + ceil(plan.answers / 2)
+        question.fresh = ceil(round.opened * 3 / 4)
+        question.save()
+
+
+def _affordable(question: Question, standing: Situation) -> int:
+    """Under a fixed overlap, a task opens only if the budget can pay for all of its answers."""
+    if standing.budget is None:
+        return MOST_OPEN
+    left = standing.budget - standing.spent
+    if not question.overlap:
+        return left
+    begun = question.tasks.filter(state=Task.State.OPEN, begun=True)
+    owed = begun.aggregate(owed=Sum(F("places") - F("leased"), default=0))["owed"]
+    return max(0, left - owed) // question.overlap
+
+
+def _pick(round: Round, learner: Learner | None, count: int) -> list[Item]:
+    question = round.question
+    if not question.model:
+        return list(pool(round).order_by("position")[:count])
+    if learner is None:
+        ids = list(pool(round).order_by("position").values_list("id", flat=True))
+        items = items_by_id(Random(round.number).sample(ids, min(len(ids), max(SAMPLED, count))))
+        return [items[index] for index in varied_sample([item.document for item in items], count, round.number)]
+    begun = Task.objects.filter(begun=True, item=OuterRef("item"), question=question)
+    results = question.results.filter(~Exists(begun), source=Result.Source.MODEL, certified=False)
+    found = list(results.order_by("-doubt", "item").values_list("item", "doubt", "value")[: OVERSAMPLE * count])
+    items = items_by_id([item for item, _, _ in found])
+    doubt, categories = np.array([row[1] for row in found]), [question.kind.category(row[2]) for row in found]
+    seen = Counter(dict(question.tasks.filter(begun=True).values_list("category").annotate(Count("id"))))
+    documents = [item.document for item in items]
+    return [items[index] for index in pick_batch(documents, doubt, categories, count, seen)] if items else []
+
+
+def items_by_id(ids: Sequence[int]) -> list[Item]:
+    found = Item.objects.in_bulk(ids)
+    return [found[id] for id in ids]
+
+
+def _predict(round: Round, learner: Learner | None, items: Sequence[Item]) -> dict[int, Estimate]:
+    trained = latest_trained(round.question)
+    if not (learner and trained and items):
+        return {}
+    items = sorted(items, key=lambda item: item.position)
+    estimates = learner.predict(features_at(trained, learner, [item.position for item in items]))
+    return dict(zip((item.pk for item in items), estimates, strict=True))
+
+
+def create_tasks(
+    question: Question, items: Sequence[Item], priors: dict[int, Estimate], audit: Audit | None = None
+) -> int:
+    """Under the lock. An item that got a task in the meantime keeps it. Returns how many tasks were made."""
+    taken = set()
+    for batch in bulk.batched(items):
+        taken |= set(question.tasks.filter(item__in=batch).values_list("item", flat=True))
+    policy, rows = question.policy(), []
+    for item in items:
+        if item.pk not in taken:
+            prior = priors.get(item.pk)
+            category = category_of(question, item, prior.category if prior else "")
+            # An audit's tasks count as begun, since no later round may withdraw them.
+            rest = (audit and audit.pk, audit is not None, 0, 0, 0)
+            rows.append((question.pk, item.pk, category, prior, *policy.judge(prior, [], category), *rest))
+    fields = "question item category prior estimate state priority places audit begun leased answers changed"
+    bulk.insert(Task, fields.split(), rows)
+    return len(rows)

@@ -1,0 +1,21 @@
+"""Tests run on SQLite, or on the PostgreSQL and Redis that TEST_DATABASE_URL and TEST_REDIS_URL name."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+import django
+
+from ccf.site import configure
+
+# A developer's own settings must never lead a test to their data.
+for name in [name for name in os.environ if name.startswith("CCF_")]:
+    del os.environ[name]
+for name in ("DATABASE_URL", "REDIS_URL"):
+    os.environ[name] = os.environ.get(f"TEST_{name}", "")
+os.environ["CCF_HOME"] = tempfile.mkdtemp(prefix="ccf-test-")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+atexit.register(shutil.rmtree, os.environ["CCF_HOME"], ignore_errors=True)
+configure()
+django.setup()

@@ -1,0 +1,166 @@
+"""Which task a worker gets: eligibility here, ranking by the question's policy, then the claim."""
+
+from datetime import timedelta
+from enum import StrEnum
+from typing import NamedTuple
+
+from django.db.models import Exists, F, OuterRef, QuerySet
+from django.utils import timezone
+
+from ccf.routing.base import SHORTLIST, Candidate
+from ccf.routing.skills import Skill
+from tasks import bulk
+from tasks.models import Assignment, Item, Project, Question, Task
+from tasks.models.work import stored_estimate
+from tasks.rounds import situation
+from workers.models import Worker
+from workers.visits import Visit, note_presence, visiting
+
+# Leases that ended with neither an answer nor a refusal.
+LAPSED = (Assignment.State.EXPIRED, Assignment.State.RETURNED)
+
+
+class Idle(StrEnum):
+    """Why a worker has no task now. Of several reasons, they are told the earliest here."""
+
+    BLOCKED = "blocked"
+    PAUSED = "paused"
+    DONE = "done"
+    PREPARING = "preparing"
+    HELD_BACK = "held_back"
+    BUDGET = "budget"
+    NOTHING = "nothing"
+
+
+class Offer(NamedTuple):
+    leases: list[Assignment]
+    idle: Idle | None
+
+
+def patience(question: Question) -> timedelta:
+    """How long work waits for better workers. It outlasts their answers, so that thinking is not taken for absence."""
+    return timedelta(seconds=min(300, max(20, 3 * question.pace)))
+
+
+def offer(visit: Visit, wanted: int = 1) -> Offer:
+    """The worker's open leases, with new ones to make up the number wanted."""
+    note_presence(visit)
+    expire(visit)
+    if visit.worker.blocked:
+        return Offer([], Idle.BLOCKED)
+    if visit.project.state == Project.State.PAUSED:
+        return Offer([], Idle.PAUSED)
+    idle = None
+    while len(visit.leases) < wanted and not idle:
+        idle = _lease_one(visit)
+    if not visit.leases:
+        return Offer([], Idle.DONE if visit.project.state == Project.State.DONE else idle)
+    if visit.project.state == Project.State.DONE:  # somebody new can help with the tasks that stayed unsure
+        visit.project.state = Project.State.RUNNING
+        visit.project.save(update_fields=["state"])
+    return Offer(visit.leases[:wanted], None)
+
+
+def _lease_one(visit: Visit) -> Idle | None:
+    reasons = []
+    for question in sorted(visit.questions.values(), key=lambda question: question.spent):
+        if (reason := _lease_from(visit, question)) is None:
+            return None
+        question.dry |= reason in (Idle.BUDGET, Idle.NOTHING) and not visit.leases
+        reasons.append(reason)
+    return min(reasons, key=list(Idle).index)
+
+
+def _lease_from(visit: Visit, question: Question) -> Idle | None:
+    if not visit.has_budget:
+        return Idle.BUDGET
+    if question.spent >= question.allowance:
+        return Idle.PREPARING
+    waited = (visit.now - question.welcomed_at) / patience(question) if question.welcomed_at else 0.0
+    # Rows, not models: most of the shortlist is only looked at.
+    available = _unseen(visit.worker, question, Task.State.OPEN).filter(leased__lt=F("places"))
+    shortlist = list(available.values_list("id", "category", "priority", "answers", "estimate")[:SHORTLIST])
+    if not shortlist:
+        if _revive(visit, question, waited):
+            return None
+        return Idle.PREPARING if question.round_due else Idle.NOTHING
+    policy, skill = question.policy(), visit.skill(question)
+    standing = situation(visit.project, list(visit.questions.values()), question, waited)
+    reason = policy.wants_gold(skill, standing) if question.gold_count else None
+    if reason and (gold := _gold_for(visit.worker, question, skill)):
+        _claim(visit, question, gold, reason)
+        return None
+    decision = policy.choose(skill, [Candidate(*row[1:4], stored_estimate(row[4])) for row in shortlist], standing)
+    if decision.choice is None:
+        return Idle.HELD_BACK
+    if not decision.relaxed:
+        question.welcomed_at = visit.now
+    _claim(visit, question, shortlist[decision.choice][0], decision.reason)
+    return None
+
+
+def _unseen(worker: Worker, question: Question, state: str) -> QuerySet[Task]:
+    had = Assignment.objects.filter(task=OuterRef("pk"), worker=worker)
+    return Task.objects.filter(~Exists(had), question=question, state=state).order_by("-priority", "id")
+
+
+def _gold_for(worker: Worker, question: Question, skill: Skill) -> int | None:
+    """Of the gold least used, one in the category where least is known of this worker."""
+    found = _unseen(worker, question, Task.State.GOLD).values_list("id", "category")[:SHORTLIST]
+    return min(found, key=lambda row: skill.counts(row[1])[1], default=(None,))[0]
+
+
+def _revive(visit: Visit, question: Question, waited: float) -> bool:
+    """A lapsed lease goes back to its worker only if nobody else comes for it, so that one person can finish."""
+    lapsed = Assignment.objects.filter(worker=visit.worker, state__in=LAPSED, question=question)
+    found = lapsed.filter(task__state=Task.State.OPEN, task__leased__lt=F("task__places")).order_by("id").first()
+    if found is None or (waited < 1 and visit.project.workers.filter(blocked=False)[:2].count() > 1):
+        return False
+    visit.assignments = [one for one in visit.assignments if one != found]
+    _claim(visit, question, found.task_id, found.reason, found)
+    return True
+
+
+def _claim(visit: Visit, question: Question, task_id: int, reason: str, lapsed: Assignment | None = None) -> None:
+    task = Task.objects.select_related("item").get(pk=task_id)
+    question.spent += 1
+    question.fresh -= not task.begun
+    task.leased += 1
+    task.priority -= task.is_known  # so that gold is used in turn
+    bulk.update(Task, ["leased", "priority", "begun"], [(task.leased, task.priority, True, task.pk)])
+    assignment = lapsed or Assignment(question=question, worker=visit.worker, reason=reason)
+    if task.prior and (visit.worker.assisted if visit.project.study else question.suggest):
+        assignment.suggestion = task.prior[0]
+    # A second lease waits behind the first, so it gets twice the time.
+    assignment.leased_at, assignment.expires_at = visit.now, visit.now + visit.lease_time * (1 + len(visit.leases))
+    assignment.task, assignment.state = task, Assignment.State.LEASED
+    assignment.save()
+    visit.assignments.append(assignment)
+
+
+def release(visit: Visit, assignment: Assignment, state: str, problem: str = "") -> None:
+    """Ends a lease without an answer. Its place on the task and its share of the budget are free again."""
+    if assignment.state == Assignment.State.LEASED:
+        Task.objects.filter(pk=assignment.task_id).update(leased=F("leased") - 1)
+        visit.questions[assignment.question_id].spent -= 1
+    assignment.state, assignment.problem = state, problem or assignment.problem
+    assignment.save(update_fields=["state", "problem"])
+
+
+def expire(visit: Visit) -> None:
+    for assignment in visit.leases:
+        if assignment.expires_at <= visit.now:
+            release(visit, assignment, Assignment.State.EXPIRED)
+
+
+def expire_leases(question: Question) -> None:
+    late = question.assignments.filter(state=Assignment.State.LEASED, expires_at__lte=timezone.now())
+    for worker in Worker.objects.filter(pk__in=late.values("worker")):
+        with visiting(worker) as visit:
+            expire(visit)
+
+
+def shown(project: Project, item: Item) -> dict[str, object]:
+    """All that a worker sees of an item. Every item has the same keys, and no id, so that gold looks like the rest."""
+    columns = {column: "" if (cell := item.cell(column)) is None else cell for column in project.show}
+    return columns | {"title": item.title, "text": item.text}

@@ -1,0 +1,16 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+from django.views.decorators.vary import vary_on_headers
+
+from ccf.site.languages import STRINGS, language_of
+
+
+@require_safe
+@vary_on_headers("Accept-Language")
+def work(request: HttpRequest, name: str) -> HttpResponse:
+    """An empty frame that tells a stranger nothing. Its script fills it through the worker API."""
+    language = language_of(request)
+    others = {code: strings["language"] for code, strings in STRINGS.items() if code != language}
+    context = {"name": name, "language": language, "t": STRINGS[language], "others": others}
+    return render(request, "workers/work.html", context)

@@ -1,0 +1,185 @@
+/** The task page. It shows the next task at once, and lets the outbox catch the server up. */
+import { byId, element, embedded, fill, isTyping } from "../ccf/dom.js";
+import { BadLink, connect, openOutbox } from "./connection.js";
+import { hasGuide, lesson, showGuide } from "./guide.js";
+import { openStore } from "./store.js";
+import { notify, pressKey, setDeadline, showActions, showFeedback, showIdle, showTask, strings } from "./view.js";
+
+const POLL_SECONDS = { preparing: 1, done: 15, blocked: 30 };
+const project = `projects/${encodeURIComponent(embedded("project"))}`;
+const call = connect(location.hash.slice(1), (offline) => notify("offline", offline ? strings.offline : ""));
+
+let brief, store, outbox, poll;
+let server = { leases: [], reason: null, answered: 0 }; // as of the last reply
+let showing = null; // the lease in front of the worker
+let last = null; // {lease, value}, for undo
+let mode = "working"; // or "correcting", or "stopped"
+const finished = new Set(); // leases that the worker is done with, whatever a reply still in flight says
+
+const guarded = (promise) =>
+  promise.catch((error) => {
+    if (!(error instanceof BadLink)) throw error;
+    mode = "stopped";
+    showIdle("link");
+    showActions([]);
+  });
+
+async function loadBrief() {
+  const { ok, data } = await call(`${project}/brief`);
+  if (!ok) throw new BadLink();
+  brief = data;
+  document.title = byId("title").textContent = brief.title;
+  byId("help").hidden = false;
+}
+
+async function take({ ok, data }, entry) {
+  if (entry) store.remove(`draft/${entry.id}`);
+  if (!ok) {
+    if (!entry) throw new BadLink();
+    notify("refused", strings[`refused_${data.code}`] ?? fill(strings.refused, data), { level: "error", seconds: 15 });
+    if (last?.lease.id === entry.id) last = null;
+    finished.delete(entry.id);
+    if (!outbox.waiting().length && mode !== "stopped") await take(await call(`${project}/next`, { upcoming: true }));
+    return;
+  }
+  if (data.revision !== brief.revision) await loadBrief();
+  const leases = [data.assignment, data.upcoming].filter(Boolean);
+  for (const lease of leases) lease.deadline = Date.now() + 1000 * lease.seconds_left;
+  server = { leases, reason: data.reason, answered: data.answered };
+  draw();
+}
+
+function draw() {
+  const waiting = outbox.waiting();
+  const unsent = waiting.filter((entry) => entry.action === "answer" && !entry.body.correction).length;
+  Object.assign(byId("answered"), { hidden: false, textContent: fill(strings.answered, { count: server.answered + unsent }) });
+  if (mode !== "working") return;
+  clearTimeout(poll);
+  const lease = server.leases.find(({ id }) => !finished.has(id));
+  showActions([last && "undo", ...(lease ? ["skip", "problem", "return"] : [])]);
+  if (!lease) {
+    showIdle(waiting.length ? null : server.reason);
+    if (!waiting.length) poll = setTimeout(ask, 1000 * (POLL_SECONDS[server.reason] ?? 3));
+  } else if (lease.id !== showing?.id) {
+    showTask({
+      ...lease,
+      question: brief.questions[lease.question],
+      value: store.get(`draft/${lease.id}`),
+      onChange: (value) => store.set(`draft/${lease.id}`, value),
+      onSubmit(value) {
+        last = { lease, value };
+        send(lease, "answer", { value });
+      },
+    });
+  }
+  showing = lease;
+  setDeadline(lease?.deadline ?? null);
+}
+
+function ask() {
+  // A tab that nobody looks at must not hold tasks.
+  if (document.hidden) document.addEventListener("visibilitychange", ask, { once: true });
+  else if (mode === "working") guarded(outbox.flush().then(() => call(`${project}/next`, { upcoming: true })).then(take));
+}
+
+function send(lease, action, body = {}) {
+  finished.add(lease.id);
+  outbox.add({ id: lease.id, action, body });
+  showing = null;
+  draw();
+  guarded(outbox.flush());
+}
+
+function undo() {
+  const { lease, value } = last;
+  mode = "correcting";
+  showActions(["keep"]);
+  setDeadline(null);
+  showTask({
+    ...lease,
+    question: brief.questions[lease.question],
+    value,
+    mode: strings.correcting,
+    onSubmit(corrected) {
+      mode = "working";
+      last = { lease, value: corrected };
+      send(lease, "answer", { value: corrected, correction: true });
+    },
+  });
+}
+
+function goOn() {
+  mode = "working";
+  showing = null;
+  draw();
+}
+
+function stop() {
+  const lease = showing;
+  mode = "stopped";
+  server.leases = [];
+  send(lease, "return");
+  finished.delete(lease.id); // it can come back, if nobody else takes it
+  showIdle("returned");
+  showActions(["resume"]);
+}
+
+async function practise() {
+  const tasks = Object.values(brief.questions).flatMap((question) => question.practice.map((task) => [question, task]));
+  const plain = (value) => JSON.stringify(Array.isArray(value) ? value.map((part) => JSON.stringify(part)).sort() : value);
+  for (let number = store.get("practised") ?? 0; number < tasks.length; store.set("practised", ++number)) {
+    const [question, task] = tasks[number];
+    const mode = fill(strings.practice, { number: number + 1, count: tasks.length });
+    const given = await new Promise((onSubmit) => showTask({ question, item: { text: task.text }, mode, onSubmit }));
+    const right = plain(given) === plain(task.value);
+    const verdict = element("p", { class: right ? "notice" : "notice warning" }, right ? strings.practice_right : strings.practice_wrong);
+    await showFeedback(verdict, lesson(question, task, strings));
+  }
+}
+
+async function begin() {
+  await loadBrief();
+  store = openStore(brief.key);
+  outbox = openOutbox(store, call, take);
+  for (const entry of outbox.waiting()) finished.add(entry.id);
+  if (!brief.answered) {
+    if (hasGuide(brief) && !store.get("welcomed")) await showGuide(brief, strings, { first: true });
+    store.set("welcomed", true);
+    await practise();
+  }
+  showIdle(null);
+  ask();
+}
+
+const actions = {
+  help: () => showGuide(brief, strings, { first: false }),
+  undo,
+  keep: goOn,
+  skip: () => send(showing, "skip"),
+  problem: () => ((byId("report").returnValue = byId("report-text").value = ""), byId("report").showModal()),
+  return: stop,
+  resume: () => (goOn(), ask()),
+};
+for (const [id, action] of Object.entries(actions)) byId(id).addEventListener("click", (event) => event.detail > 1 || action());
+
+byId("report").addEventListener("close", () => {
+  if (byId("report").returnValue !== "send" || !showing) return;
+  send(showing, "skip", { problem: byId("report-text").value });
+  notify("reported", strings.problem_sent, { level: "", seconds: 5 });
+});
+
+document.addEventListener("keydown", (event) => {
+  if (document.querySelector("dialog[open]") || event.isComposing || event.altKey) return;
+  const control = event.ctrlKey || event.metaKey;
+  if (!control && pressKey(event)) return event.preventDefault();
+  const keys = control ? { z: "undo" } : isTyping(event) ? {} : { u: "undo", s: "skip", escape: "keep", "?": "help" };
+  const button = byId(keys[event.key.toLowerCase()]);
+  if (button && !button.hidden && !event.repeat) {
+    event.preventDefault();
+    button.click();
+  }
+});
+
+for (const link of document.querySelectorAll("[data-language]")) link.hash = location.hash;
+addEventListener("hashchange", () => location.reload()); // another worker's link, pasted into this tab
+guarded(begin());

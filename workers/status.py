@@ -1,0 +1,140 @@
+"""How a project stands, for `ccf status`, the API and the overview page."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import Count, Sum
+from django.utils import timezone
+
+from tasks import certificates
+from tasks.models import Project, Question, Result, Task
+
+# What requesters commonly buy without CCF, to state a saving against.
+USUAL_OVERLAP = 5
+RECENT = 200  # answers, over which the pace is measured
+
+
+def project_status(project: Project) -> dict[str, Any]:
+    questions = list(project.questions.defer("options", "lessons"))
+    workers = project.workers.filter(blocked=False).count()
+    each = {question.name: _question_status(project, question) for question in questions}
+    answers = sum(question.answered for question in questions)
+    labelled = sum(one["results"]["crowd"] + one["results"]["model"] for one in each.values())
+    progress = _progress(project, list(each.values()), answers)
+    return {
+        "name": project.name,
+        "state": project.state,
+        "items": project.item_count,
+        "workers": workers,
+        "answers": answers,
+        "leased": sum(question.spent for question in questions) - answers,
+        "budget": project.budget,
+        "progress": progress,
+        "answers_at_fixed_overlap": USUAL_OVERLAP * labelled,
+        "seconds_left": _seconds_left(project, questions, answers, progress),
+        "waiting_for": _waiting_for(project, questions, workers),
+        "questions": each,
+    }
+
+
+def _question_status(project: Project, question: Question) -> dict[str, Any]:
+    by_source = question.results.order_by().values_list("source", "certified").annotate(Count("id"), Sum("confidence"))
+    results, certified, confidence = dict.fromkeys(Result.Source.values, 0), 0, 0.0
+    for source, is_certified, count, total in by_source:
+        results[source] += count
+        certified += count * is_certified
+        confidence += total * (source != Result.Source.EXPERT)
+    states = dict(question.tasks.order_by().values_list("state").annotate(Count("id")))
+    trained, inferred = question.rounds.exclude(accuracy=None).last(), results["crowd"] + results["model"]
+    return {
+        "kind": question.kind_name,
+        "model": question.model or None,
+        "answers": question.answered,
+        "rounds": question.round_count,
+        "tasks": {state: states.get(state, 0) for state in Task.State.values},
+        "results": results,
+        "certified": certified,
+        "estimated_accuracy": confidence / inferred if inferred else None,
+        "model_accuracy": trained and trained.accuracy,
+        "model_measured_on": trained and f"{trained.get_basis_display()} ({trained.measured_on:,} items)",
+        "closed": question.get_closed_display() or None,
+        "certificates": certificates.describe(question),
+        "failures": [
+            {
+                "step": one.step,
+                "cause": one.cause,
+                "count": one.count,
+                "last_at": one.last_at.isoformat(timespec="seconds"),
+            }
+            for one in question.failures.order_by("-last_at")[:10]
+        ],
+    }
+
+
+def _progress(project: Project, questions: list[dict[str, Any]], answers: int) -> float:
+    """Toward whichever end is nearer: the last item or the last of the budget. An open task counts as half."""
+    if project.state == Project.State.DONE:
+        return 1.0
+    finished = sum(
+        one["certified"] + (one["results"]["crowd"] + one["tasks"]["settled"] + one["tasks"]["contested"]) / 2
+        for one in questions
+    )
+    due = sum(project.item_count - one["results"]["expert"] for one in questions)
+    return min(0.99, max(finished / max(1, due), answers / project.budget if project.budget else 0))
+
+
+def _seconds_left(project: Project, questions: list[Question], answers: int, progress: float) -> float | None:
+    """At the pace of the last hour's latest answers."""
+    if project.state != Project.State.RUNNING or not progress:
+        return None
+    now, rate = timezone.now(), 0.0
+    for question in questions:
+        latest = question.assignments.filter(sequence__isnull=False).order_by("-sequence")
+        times = [
+            time
+            for time in latest.values_list("answered_at", flat=True)[:RECENT]
+            if time and now - time < timedelta(hours=1)
+        ]
+        if len(times) >= 10:
+            rate += len(times) / (now - times[-1]).total_seconds()
+    return round(answers * (1 - progress) / progress / rate) if rate else None
+
+
+def _waiting_for(project: Project, questions: list[Question], workers: int) -> str | None:
+    needed = max(question.overlap or 1 for question in questions)
+    if not project.item_count:
+        return "items to be imported"
+    if project.state == Project.State.DONE:
+        return None
+    if not workers:
+        return "workers to be invited"
+    if workers < needed:
+        return f"more workers: an overlap of {needed} needs {needed}, not {workers}"
+    return None if project.started_at else "the project to be started"
+
+
+def status_lines(status: dict[str, Any]) -> list[str]:
+    budget = f" of a budget of {status['budget']:,}" if status["budget"] else ""
+    lines = [
+        f"{status['name']}: {status['state']} ({status['progress']:.0%})",
+        f"  {status['items']:,} items, {status['workers']:,} workers, {status['answers']:,} answers{budget}",
+    ]
+    if status["waiting_for"]:
+        lines.append(f"  Waiting for {status['waiting_for']}.")
+    for name, one in status["questions"].items():
+        results, tasks = one["results"], one["tasks"]
+        lines += [
+            f"{name} ({one['kind']}): {one['answers']:,} answers, round {one['rounds']}",
+            f"  Results: {results['expert']:,} from experts, {results['crowd']:,} from the crowd, "
+            f"{results['model']:,} from the model ({one['certified']:,} certified)",
+            f"  Tasks: {tasks['open']:,} open, {tasks['settled']:,} settled, {tasks['contested']:,} contested",
+        ]
+        if one["model_accuracy"] is not None:
+            lines.append(f"  The model {one['model']} scores {one['model_accuracy']:.1%} on {one['model_measured_on']}")
+        if one["closed"]:
+            lines.append(f"  No more tasks open: {one['closed']}")
+        lines += [f"  {sentence}" for sentence in one["certificates"]]
+        lines += [
+            f"  A {failure['step']} failed {failure['count']}×: {failure['cause']}" for failure in one["failures"]
+        ]
+    return lines
