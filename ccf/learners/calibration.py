@@ -14,8 +14,8 @@ from scipy.special import expit, log_expit, log_softmax, logit
 from ccf.estimates import Estimates, Floats, Value
 from ccf.text.tokens import Flags
 
-THRESHOLDS = np.linspace(-0.8, 0.4, 25)
-USUAL_THRESHOLD = -0.2
+# A label that the model can hardly find would otherwise be given to nearly every item.
+LOWEST_THRESHOLD = 0.07
 # No chance is quite 0 or 1: truth inference takes its logarithm.
 LEAST = 1e-6
 
@@ -62,10 +62,10 @@ class OneLabel:
 
 @dataclass(frozen=True)
 class LabelSet:
-    """A sigmoid for each label's chance, one threshold for the value, and a second sigmoid for the whole set."""
+    """A sigmoid and a threshold for each label's chance, and a second sigmoid for the whole set's."""
 
     factors: Sequence[float] = (3.0, 0.0, 0.0, 0.0)
-    threshold: float = USUAL_THRESHOLD
+    thresholds: Sequence[float] = (0.5,)
     fewest: int = 0
     whole: Sequence[float] = (1.0, 0.0)
 
@@ -75,35 +75,38 @@ class LabelSet:
 
     @classmethod
     def fitted(cls, scored: Scored, targets: Flags, weights: Floats, most: int | None) -> "LabelSet":
-        factors = _logistic(cls._clues(scored), targets, weights[:, None], cls.factors, spreads=(1.5, 0.5, 1, 1.5))
+        rough = cls(_logistic(cls._clues(scored), targets, weights[:, None], cls.factors, spreads=(1.5, 0.5, 1, 1.5)))
+        chances = rough._chances(scored)
         # Where nearly every example has a label, the best one is a better guess than none.
-        fewest = int(targets.any(axis=1).mean() > 0.95)
-        allowed, forced = _limits(scored.scores, fewest, most)
-
-        def merit(threshold: float) -> float:
-            doubt = (threshold - USUAL_THRESHOLD) ** 2 * 20 / len(targets)
-            return _f1((scored.scores > threshold) & allowed | forced, targets) - doubt
-
-        rough = cls(factors, float(max(THRESHOLDS, key=merit)), fewest)
-        chosen, chances = rough._choose(scored, most)
+        rough = replace(rough, thresholds=_thresholds(chances), fewest=int(targets.any(axis=1).mean() > 0.95))
+        chosen = rough._chosen(chances, scored.shares, most)
         right = (chosen == targets).all(axis=1)
         return replace(rough, whole=_logistic(cls._whole_clues(chosen, chances), right, weights, cls.whole, (0.3, 1)))
 
     def estimates(self, labels: Sequence[str], scored: Scored, most: int | None) -> Estimates:
-        chosen, chances = self._choose(scored, most)
+        chances = self._chances(scored)
+        chosen = self._chosen(chances, scored.shares, most)
         values: list[list[str]] = [[] for _ in chosen]
         in_order = np.argsort(labels)
         rows, columns = chosen[:, in_order].nonzero()
         for row, column in zip(rows.tolist(), in_order[columns].tolist(), strict=True):
             values[row].append(labels[column])
-        best = np.asarray(labels, dtype=object)[scored.scores.argmax(axis=1)]
+        best = np.asarray(labels, dtype=object)[(chances * chosen).argmax(axis=1)]
         confidence = expit(_combine(self.whole, self._whole_clues(chosen, chances)))
         return Estimates(values, confidence, np.where(chosen.any(axis=1), best, "").tolist(), labels, chances)
 
-    def _choose(self, scored: Scored, most: int | None) -> tuple[Flags, Floats]:
-        allowed, forced = _limits(scored.scores, self.fewest, most)
-        chosen = ((scored.scores > self.threshold) & allowed | forced) & (scored.shares > 0)
-        return chosen, expit(_combine(self.factors, self._clues(scored))).clip(LEAST, 1 - LEAST)
+    def _chances(self, scored: Scored) -> Floats:
+        return expit(_combine(self.factors, self._clues(scored))).clip(LEAST, 1 - LEAST)
+
+    def _chosen(self, chances: Floats, shares: Floats, most: int | None) -> Flags:
+        chances = np.where(shares > 0, chances, 0)  # a label with no example is never given
+        chosen = chances > self.thresholds
+        if self.fewest:
+            empty = np.flatnonzero(~chosen.any(axis=1))
+            chosen[empty, chances[empty].argmax(axis=1)] = True
+        if most:
+            np.put_along_axis(chosen, np.argsort(-chances * chosen, axis=1)[:, most:], False, axis=1)
+        return chosen
 
     @staticmethod
     def _clues(scored: Scored) -> list[Floats]:
@@ -124,17 +127,14 @@ def _commonness(shares: Floats) -> Floats:
     return np.log(shares + 0.05 / shares.shape[1])
 
 
-def _limits(scores: Floats, fewest: int, most: int | None) -> tuple[Flags, Flags]:
-    """The labels that each item may have, and those that it must."""
-    ranks = (-scores).argsort(axis=1, kind="stable").argsort(axis=1)
-    return ranks < (most or scores.shape[1]), ranks < fewest
+def _thresholds(chances: Floats) -> list[float]:
+    """A label's F1 is highest when it is given at a chance of half that F1 (Lipton et al. 2014).
 
-
-def _f1(chosen: Flags, targets: Flags) -> float:
-    """The mean of micro and macro F1, so that neither the common labels nor the rare ones set the threshold alone."""
-    hits, sizes = 2 * (chosen & targets).sum(axis=0), chosen.sum(axis=0) + targets.sum(axis=0)
-    present = targets.any(axis=0)
-    return (hits.sum() / sizes.sum() + (hits[present] / sizes[present]).mean()) / 2 if present.any() else 0.0
+    The F1 is the one to be expected from the chances. A rare label's few examples would give a much noisier one.
+    """
+    hits = np.sort(chances, axis=0)[::-1].cumsum(axis=0)
+    f1 = 2 * hits / (np.arange(1, len(hits) + 1)[:, None] + hits[-1])
+    return (f1.max(axis=0) / 2).clip(min=LOWEST_THRESHOLD).tolist()
 
 
 def _combine(factors: Sequence[float], clues: Sequence[Floats]) -> Floats:

@@ -23,8 +23,8 @@ FIRST_LOOKS = (0.5, 0.25, 0.125)
 ERRORS_AUDITED = 25
 # A threshold's doubt, 1 - confidence, is the allowed share of wrong labels times a power of this.
 STEP = 2**0.25
-# The powers at which testing starts afresh, each with its share of the look's error.
-STARTS = {-8: 0.05, -4: 0.45, 0: 0.3, 4: 0.1, 8: 0.1}
+# The powers at which testing starts afresh, each with its share of the look's error. The last means threshold 0.
+STARTS = {-8: 0.05, -4: 0.45, 0: 0.3, 4: 0.1, 8: 0.05, 1000: 0.05}
 # Beyond this many times the sample, a model needs training and not more auditing.
 MOST_GROWTH = 20
 

@@ -28,7 +28,7 @@ def distinct_first(documents: Sequence[Document], order: Sequence[int], count: i
             break
         rows = order[start : start + BLOCK]
         block = _sketch([documents[row] for row in rows])
-        is_copy = (block @ sketches[: len(taken)].T > ALIKE).any(axis=1)
+        is_copy = np.max(block @ sketches[: len(taken)].T, axis=1, initial=0) > ALIKE
         alike = block @ block.T > ALIKE
         for place, row in enumerate(rows):
             if is_copy[place]:

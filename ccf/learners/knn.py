@@ -14,8 +14,7 @@ from ccf.learners.vectors import WordVectors
 from ccf.text.tokens import Flags
 
 NEIGHBOURS = 30
-WIDTH = 0.35  # the Gaussian's, between vectors of length 1
-BALANCE = 0.5
+WIDTH = 0.25  # the Gaussian's, between vectors of length 1
 
 
 class Knn(Classifier):
@@ -37,7 +36,7 @@ class Knn(Classifier):
     def learn(self, features: Features, targets: Flags, weights: Floats) -> None:
         # An example of a rare label counts for more, or the common labels would win every vote.
         rarest = np.where(targets, weights @ targets, weights.sum()).min(axis=1)
-        self.examples, self.targets, self.weights = features, targets, weights / rarest**BALANCE
+        self.examples, self.targets, self.weights = features, targets, weights / np.sqrt(rarest)
 
     def score(self, features: Features) -> Floats:
         if not len(features):

@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import LinearSVC
 
 from ccf.estimates import Floats
@@ -79,6 +78,7 @@ def _used_columns(features: csr_array, most: int) -> Ints:
 def _fit(examples: csr_array, classes: np.ndarray, weights: Floats) -> tuple[Floats, Floats]:
     # A finer tolerance takes longer and scores no better.
     svm = LinearSVC(C=COST, class_weight="balanced", dual=True, tol=0.5, max_iter=100, random_state=0)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    # It warns of slow convergence, and of more labels than seems right for so few examples. Early rounds have both.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
         svm.fit(examples, classes, weights)
     return svm.coef_.T, svm.intercept_

@@ -1,4 +1,4 @@
-"""TF-IDF of a document's terms, field by field. Terms are hashed to columns, so that a later item can bring new ones."""
+"""TF-IDF of a document's terms, field by field. Terms are hashed to columns, so a later item can bring new ones."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache

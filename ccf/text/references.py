@@ -32,16 +32,20 @@ SECONDS_PER_CHARACTER = 1e-5
 # Counted repeats are unrolled when a pattern is compiled, which no timeout covers.
 MOST_REPEATS = 100_000
 
+_SIGN_OF_BUILT_IN = regex.compile(r"[\d《]")
 _REPEATS = regex.compile(r"\{(\d{1,12})[,}]")
 _NOT_A_WORD = regex.compile(r"\W+")
 
 
 class References:
     def __init__(self, patterns: Sequence[str] | None = None) -> None:
+        self.built_in = patterns is None
         self.patterns = [_compile(pattern) for pattern in (BUILT_IN if patterns is None else patterns)]
 
     def find(self, text: str) -> list[str]:
         """Each reference at every level of detail: the law, its article, and the article's paragraph."""
+        if self.built_in and not _SIGN_OF_BUILT_IN.search(text):  # most short texts end here, ten times sooner
+            return []
         return [level for pattern in self.patterns for match in _matches(pattern, text) for level in _levels(match)]
 
 
