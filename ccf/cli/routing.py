@@ -128,6 +128,9 @@ def simulate(
         raise click.UsageError(f"the name after --plot must end in one of .{', .'.join(charts.PLOT_FORMATS)}")
     if output:
         format_of(output)
+    for path in filter(None, [output, plot]):  # now, since a run can take minutes
+        if not path.parent.is_dir():
+            raise click.UsageError(f"{path}: there is no folder {path.parent}")
     simulation = Simulation.of_rows(read_rows(file, encoding), column, kind_name, model, gold, workers, seed)
 
     setting = f"{len(simulation.items):,} items, {len(simulation.gold)} gold, {workers} simulated workers"

@@ -21,7 +21,7 @@ class Kind(ABC):
     fewest_labels = 1
     default_model: str
     methods: "Registry[Method]"  # of truth inference; the first is the default
-    weigher = "ccf.routing.weighing:Weigher"  # of answers while they are being bought
+    weigher = "marks"  # how routing weighs answers while it buys them
 
     @abstractmethod
     def parse(self, value: object, *, text: str | None = None, labels: Collection[str] | None = None) -> Value:

@@ -15,7 +15,7 @@ class Choice(Kind):
     fewest_labels = 2
     default_model = "linear"
     methods = FOR_LABELS
-    weigher = "ccf.routing.labels:LabelWeigher"
+    weigher = "labels"
 
     def parse(self, value: object, *, text: str | None = None, labels: Collection[str] | None = None) -> str:
         return parse_label(value, labels)

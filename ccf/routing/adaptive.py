@@ -2,27 +2,27 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from math import ceil
-from pkgutil import resolve_name
+from math import ceil, sqrt
+from statistics import fmean
+from typing import Any
 
 import numpy as np
 
 from ccf.estimates import Estimate, Value
 from ccf.inference import Record, aggregate
 from ccf.routing.base import MOST_OPEN, Candidate, Decision, Plan, Policy, Refit, Situation, Verdict
+from ccf.routing.pacing import MOST_ANSWERS, expected_cost, round_size, urgent_doubt
 from ccf.routing.skills import Skill, measure_skills
-from ccf.routing.weighing import Weigher
+from ccf.routing.weighing import WEIGHERS, Weigher
 
 # Stopping. Both chances are per mark, so that a text with thirty entities can settle too.
 SURE = 0.98
 CONTESTED_BELOW = 0.9
-MOST_ANSWERS = 7
 
 # Holding back.
 TRIAL = 5  # answers that every newcomer gets
-BAR_QUANTILE = 0.7
-QW = 0.5
-BENEFIT_OF_DOUBT = 0.5  # standard errors
+BAR_QUANTILE = 0.6
+BENEFIT_OF_DOUBT = 0.25  # standard errors
 FEWEST_WELCOME = 3
 CAT = 2
 
@@ -31,15 +31,6 @@ FIRST_GOLD = 3
 MOST_GOLD = 8
 GOLD_SHARE = 0.1  # of the budget
 
-# With no gold, the first tasks get several answers from all comers: pairs alone cannot tell who of two is wrong.
-SURVEY_OVERLAP = 4
-SURVEY_PER_WORKER = 40
-SURVEY_SHARE = 0.5  # of what the budget holds beyond one answer an item
-
-ROUNDS = 12
-SMALLEST_ROUND = 40  # answers
-FIRST_ROUND = 200
-USUAL_ANSWERS = 2.5  # to an item, where no budget says
 FRESH = 1.0
 
 
@@ -76,35 +67,31 @@ class AdaptivePolicy(Policy):
             doubt = 1 - (weigher.weigh_task(prior, []).confidence if prior else weigher.chance)
             return Verdict(prior, "open", FRESH * doubt, self.overlap or 1)
         estimate = weigher.weigh_task(prior, [(value, skill.accuracy(category)) for value, skill in answers])
-        return self._verdict(estimate, [value for value, _ in answers], self.fitted.get("survey", False))
+        return self._verdict(estimate, [value for value, _ in answers], self.fitted)
 
     def refit(self, record: Record, situation: Situation | None = None) -> Refit:
         inference, fitted = self._weigher.weigh_all(record)
         if self.overlap:  # no posterior decides what is bought, so the fullest method is safe
             inference = aggregate(record, kind=self.kind.name)
         skills = measure_skills(record, inference)
-        budget = _budget(situation) if situation else float("inf")
-        survey = situation is not None and self._surveys(len(record.tasks), len(skills), situation)
-        fitted |= {
-            "bar": 0.0 if survey else self._bar(skills.values()),
-            "survey": survey,
-            "gold_spent": sum(skill.gold for skill in skills.values()) >= GOLD_SHARE * budget,
-            "modelled": bool(record.priors),
-        }
+        fitted |= {"bar": self._bar(skills.values()), "modelled": bool(record.priors)}
+        if situation:
+            fitted["gold_spent"] = sum(skill.gold for skill in skills.values()) >= GOLD_SHARE * expected_cost(situation)
+        if situation and not record.priors:  # a prior checks a lone answer for nothing
+            doubts = 1 - inference.estimates.confidence[~record.is_gold(inference.tasks)]
+            fitted["urgent"] = urgent_doubt(situation, len(record.tasks), doubts)
         values = defaultdict(list)
         for task, value in zip(record.tasks, record.values, strict=True):
             values[task].append(value)
         verdicts = {
-            task: self._verdict(estimate, values[task], survey)
+            task: self._verdict(estimate, values[task], fitted)
             for task, estimate in zip(inference.tasks, inference.estimates, strict=True)
             if task not in record.gold
         }
         return Refit(verdicts, skills, inference.credit, fitted)
 
     def plan(self, situation: Situation, rounds: int) -> Plan:
-        # A model learns fastest at first, so rounds start small and grow with what is spent.
-        share = min(ceil(_budget(situation) / ROUNDS), max(FIRST_ROUND, situation.spent))
-        answers = max(SMALLEST_ROUND, min(share, MOST_OPEN))
+        answers = round_size(situation)
         if rounds and not self.fitted.get("modelled") and not self.overlap:
             return Plan(
                 MOST_OPEN, answers
@@ -113,16 +100,19 @@ class AdaptivePolicy(Policy):
 
     @property
     def _weigher(self) -> Weigher:
-        return resolve_name(self.kind.weigher)(self.kind, self.labels, self.fitted)
+        return WEIGHERS[self.kind.weigher](self.kind, self.labels, self.fitted)
 
-    def _verdict(self, estimate: Estimate, values: Sequence[Value], survey: bool) -> Verdict:
-        owed = (self.overlap or (SURVEY_OVERLAP if survey else 0)) - len(values)
-        if owed > 0:  # before all else, so that a budget does not end on many half-answered tasks
-            return Verdict(estimate, "open", 1.0 + len(values), owed)
+    def _verdict(self, estimate: Estimate, values: Sequence[Value], fitted: dict[str, Any]) -> Verdict:
+        if self.overlap and len(values) < self.overlap:
+            # Before all else, so that a budget does not end on many half-answered tasks.
+            return Verdict(estimate, "open", 1.0 + len(values), self.overlap - len(values))
         sureness = estimate.confidence ** (1 / max(1, len(self.kind.marks(estimate.value))))
         if not self.overlap and sureness < SURE and len(values) < MOST_ANSWERS:
-            return Verdict(estimate, "open", 1 - estimate.confidence, 1)
-        contested = sureness < CONTESTED_BELOW and any(value != estimate.value for value in values)
+            doubt = 1 - estimate.confidence
+            return Verdict(estimate, "open", doubt + (doubt > fitted.get("urgent", 1)), 1)
+        # An empty result is sure when every mark is unlikely, even if nobody agrees with it.
+        backing = fmean(self.kind.agreement(value, estimate.value) for value in values)
+        contested = backing == 0 or (backing < 1 and sureness < CONTESTED_BELOW)
         return Verdict(estimate, "contested" if contested else "settled", 0.0, 0)
 
     def _welcomes(self, skill: Skill) -> bool:
@@ -134,15 +124,10 @@ class AdaptivePolicy(Policy):
         """It keeps the best of the crowd, and a few at least, unless those are little better than a guess."""
         accuracies = np.array([skill.accuracy() for skill in skills])
         # Regulars count for more than passers-by, yet not so much that those who pass the bar keep raising it.
-        presence = [skill.answers**QW for skill in skills]
+        presence = [sqrt(skill.answers) for skill in skills]
         bar = np.quantile(accuracies, BAR_QUANTILE, weights=presence, method="inverted_cdf")
         needed = np.sort(accuracies)[-max(FEWEST_WELCOME, self.overlap or 0) :][0]
         return float(min(bar, max(needed, (accuracies.max() + self._weigher.chance) / 2)))
-
-    def _surveys(self, answers: int, workers: int, situation: Situation) -> bool:
-        if self.overlap or situation.gold >= FIRST_GOLD:
-            return False
-        return answers < min(SURVEY_SHARE * (_budget(situation) - situation.items), SURVEY_PER_WORKER * workers)
 
     def _explain(self, skill: Skill, task: Candidate) -> str:
         if task.estimate is None:
@@ -151,16 +136,8 @@ class AdaptivePolicy(Policy):
             why = f"the model is {task.estimate.confidence:.0%} sure"
         elif self.overlap:
             why = f"answer {task.answers + 1} of {self.overlap}"
-        elif self.fitted.get("survey"):
-            why = f"answer {task.answers + 1}, to learn who is accurate"
         else:
             why = f"answer {task.answers + 1}, as the result is {task.estimate.confidence:.0%} sure"
         if skill.answers < TRIAL:
             return f"{why}; the worker is on trial"
         return f"{why}; the worker is {skill.accuracy(task.category):.0%} accurate on such tasks"
-
-
-def _budget(situation: Situation) -> float:
-    """What the question is likely to cost in all."""
-    most = MOST_ANSWERS * situation.items
-    return USUAL_ANSWERS * situation.items if situation.budget is None else min(situation.budget, most)

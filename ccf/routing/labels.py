@@ -73,7 +73,7 @@ class LabelWeigher(Weigher):
         for _ in range(PASSES):
             fit.improve()
         calibration = fit.calibrate()
-        power = min(1.0, calibration.power) if calibration else 1.0  # a few gold tasks never justify stopping sooner
+        power = calibration.power if calibration else 1.0
         estimates = Estimates.of_choices(fit.labels, fit.posterior(power).T)
         shares = {fit.labels[code]: float(fit.shares[code]) for code in np.argsort(-fit.shares)[:MOST_SCORES]}
         inference = Inference(fit.tasks, estimates, fit.credit(), calibration)
@@ -126,11 +126,12 @@ class _Fit:
         self.crowd = shrink(at_level, len(workers), 1 / len(LEVELS), CROWD_WEIGHT)
 
     def credit(self) -> Floats:
-        modelled = decisiveness(self.trust * self.hints) >= LEAST_SUPPORT
+        modelled = self.hints.any() and decisiveness(self.trust * self.hints) >= LEAST_SUPPORT
         checked = (np.bincount(self.task) > 1) | self.is_gold | modelled
         return np.where(checked[self.task], self.posterior()[self.label, self.task], np.nan)
 
     def calibrate(self) -> Calibration | None:
+        """Only if the gold shows overconfidence beyond chance, since there is little of it and it misleads easily."""
         found, right = [], []
         for hidden, draws in rehearsals(self.task, self.is_gold):
             for rows in draws:
@@ -138,8 +139,12 @@ class _Fit:
                 right.append(found[-1].argmax(axis=0) == self.truth[hidden])
         if not found:
             return None
-        scores = np.hstack(found)
-        return calibrate(lambda power: softmax(power * scores).max(axis=0), np.hstack(right))
+        scores, is_right = np.hstack(found), np.hstack(right)
+        claimed = softmax(scores).max(axis=0)
+        error = np.sqrt((claimed * (1 - claimed)).mean() / self.is_gold.sum())
+        if claimed.mean() - is_right.mean() < 2 * error:
+            return None
+        return calibrate(lambda power: softmax(power * scores).max(axis=0), is_right)
 
     def _prior(self) -> Floats:
         return np.log(self.shares)[:, None] + self.trust * self.hints

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from random import Random
 from statistics import fmean
 from typing import NamedTuple
@@ -66,6 +65,10 @@ class Simulation:
         shuffled = Random(self.seed).sample(list(self.truth), len(self.truth))
         self.gold = {item: self.truth[item] for item in shuffled[: self.gold_count]}
         self.items = shuffled[self.gold_count :]
+        # One for all runs, since reading the texts can take longer than a run.
+        self._pool = Pool(self.items, self.documents)
+        if self.model:
+            self._pool = ReadPool(self.items, self.documents, make_learner(self.model, self.kind.name, self.labels))
 
     @classmethod
     def of_rows(
@@ -138,13 +141,6 @@ class Simulation:
         return fmean(
             self.kind.agreement(results[item].value, self.truth[item]) if item in results else 0 for item in self.items
         )
-
-    @cached_property
-    def _pool(self) -> Pool:
-        """Made once, since reading the texts can take longer than a run."""
-        if not self.model:
-            return Pool(self.items, self.documents)
-        return ReadPool(self.items, self.documents, make_learner(self.model, self.kind.name, self.labels))
 
     def _answer(self, worker: str, item: str) -> Value:
         return self.crowd.answer(worker, self.documents[item].text, self.truth[item])

@@ -96,9 +96,9 @@ def measure_skills(record: Record, inference: Inference) -> dict[str, Skill]:
     # the information is that of a known truth, less the variance that remains (Louis 1982).
     confidence = inference.estimates.confidence[task]
     remaining = np.minimum(credit * (1 - credit), confidence * (1 - confidence))
-    trials = np.bincount(worker, weights)
-    accuracy = shrink(np.bincount(worker, weights * credit), trials, crowd, CROWD_WEIGHT)
-    lost = np.bincount(worker, weights * remaining) / (accuracy * (1 - accuracy) * np.maximum(trials, 1e-9))
+    trials, hits, unknown = (np.bincount(worker, weights * each).astype(float) for each in (1, credit, remaining))
+    accuracy = shrink(hits, trials, crowd, CROWD_WEIGHT)
+    lost = unknown / (accuracy * (1 - accuracy) * np.maximum(trials, 1e-9))
 
     skills = count_skills(record, inference, weights * np.maximum(1 - lost, LEAST_WEIGHT)[worker])
     for skill in skills.values():

@@ -9,6 +9,11 @@ from typing import Any
 from ccf.estimates import Estimate, Value
 from ccf.inference import Inference, Record, aggregate
 from ccf.kinds.base import Kind
+from ccf.registry import Registry
+
+WEIGHERS: "Registry[type[Weigher]]" = Registry(
+    "weigher", {"marks": "ccf.routing.weighing:Weigher", "labels": "ccf.routing.labels:LabelWeigher"}
+)
 
 # The odds that a plausible mark is true. It is also how often a worker who slips makes one given slip.
 PLAUSIBLE = 0.2

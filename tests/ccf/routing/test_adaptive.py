@@ -1,0 +1,103 @@
+from collections import Counter
+from statistics import fmean
+
+import pytest
+
+from ccf.estimates import Estimate
+from ccf.inference import Record
+from ccf.kinds import KINDS
+from ccf.routing.adaptive import AdaptivePolicy
+from ccf.routing.base import Candidate, Situation
+from ccf.routing.pacing import MOST_ANSWERS
+from ccf.routing.simulation import OURS, STRATEGIES
+from ccf.routing.skills import Skill
+
+ADAPTIVE = STRATEGIES[OURS]
+NOW = Situation(items=100, gold=10, spent=50, budget=None)
+TASK = Candidate("a", 0.5, 0, None)
+
+
+def policy(kind="choice", labels="abc", **fitted):
+    return AdaptivePolicy(KINDS[kind], list(labels), fitted=fitted)
+
+
+def worker(accuracy, answers=100, gold=3):
+    return Skill({"a": accuracy * answers}, {"a": answers}, answers, gold)
+
+
+def test_it_beats_a_vote_that_costs_more(simulation):
+    world = simulation(items=300, workers=20)
+    assert world.score(world.run(ADAPTIVE, 600).finish()) > world.score(world.vote(3))
+
+
+def test_with_a_model_it_beats_a_vote_of_five_for_a_tenth(simulation):
+    world = simulation(items=200, gold=10, model="linear")
+    assert world.score(world.run(ADAPTIVE, 100).finish()) > world.score(world.vote(5))
+
+
+def test_stopping_delivers_about_the_accuracy_that_it_claims(simulation):
+    world = simulation(items=300, workers=20, gold=20)
+    results = world.run(ADAPTIVE, None).finish()
+    assert world.score(results) == pytest.approx(fmean(one.confidence for one in results.values()), abs=0.04)
+
+
+def test_spammers_get_little_work(simulation):
+    world = simulation(items=300, workers=20)
+    counts = Counter(answer.worker for answer in world.run(ADAPTIVE, 900).answers)
+    assert max(counts[spammer] for spammer in world.crowd.spammers) < 900 / 20
+
+
+def test_gold_takes_a_small_share_however_many_workers_come(simulation):
+    world = simulation(items=200, workers=150, gold=20)
+    assert sum(answer.task in world.gold for answer in world.run(ADAPTIVE, 400).answers) <= 60
+
+
+def test_a_weak_worker_is_held_back_and_told_why_until_work_waits():
+    refused = policy(bar=0.8).choose(worker(0.5), [TASK], NOW)
+    assert refused == (None, "held back: 51% accurate, and the bar is 80%", False)
+    relaxed = policy(bar=0.8).choose(worker(0.5), [TASK], NOW._replace(waited=1))
+    assert (relaxed.choice, relaxed.relaxed) == (0, True)
+
+
+def test_a_newcomer_gets_a_trial_whatever_the_bar():
+    assert policy(bar=0.99).wants_gold(Skill(), NOW)
+    assert policy(bar=0.99).choose(Skill(), [TASK], NOW).choice == 0
+
+
+def test_later_gold_goes_only_to_a_worker_who_is_in_doubt():
+    assert policy(bar=0.8).wants_gold(worker(0.4, answers=5), NOW)
+    assert not policy(bar=0.8).wants_gold(worker(0.4), NOW)
+    assert not policy(bar=0.8).wants_gold(worker(0.9), NOW)
+
+
+def test_two_average_colleagues_are_both_welcome():
+    gold = {str(task): "a" for task in range(100)}
+    values = ["a"] * 80 + ["b"] * 20 + ["b"] * 30 + ["a"] * 70
+    refit = policy().refit(Record([*gold, *gold], ["ann"] * 100 + ["bob"] * 100, values, list("abc"), gold))
+    assert all(policy(**refit.fitted).choose(skill, [TASK], NOW).choice == 0 for skill in refit.skills.values())
+
+
+def test_of_equal_tasks_a_worker_gets_the_one_in_their_best_category():
+    skill = Skill({"a": 30, "b": 48}, {"a": 50, "b": 50}, 100)
+    assert policy().choose(skill, [TASK, TASK._replace(category="b")], NOW).choice == 1
+
+
+def test_a_sure_model_does_not_settle_a_task_that_nobody_has_seen():
+    assert policy(trust=1).judge(Estimate("a", 1.0, "a", {"a": 1.0}), [], "a").state == "open"
+
+
+@pytest.mark.parametrize(
+    ("kind", "one", "other"), [("choice", "a", "b"), ("multi", ["a"], ["b"]), ("spans", [[0, 2, "a"]], [[0, 3, "a"]])]
+)
+def test_agreement_settles_a_task_and_lasting_disagreement_flags_it(kind, one, other):
+    def state(*values):
+        return policy(kind).judge(None, [(value, worker(0.85)) for value in values], "").state
+
+    assert state(one) == state(one, other) == "open"
+    assert state(one, one, one) == "settled"
+    assert state(*[one, other] * MOST_ANSWERS) == "contested"
+
+
+def test_a_text_with_many_entities_can_settle():
+    spans = [[start, start + 1, "a"] for start in range(30)]
+    assert policy("spans").judge(None, [(spans, worker(0.85))] * 3, "").state == "settled"
