@@ -136,10 +136,12 @@ S = TypeVar("S", bound=Schema)
 
 
 def validate(schema: type[S], data: object) -> S:
-    if not is_storable(data):
-        raise InputError("a NUL character or half of a surrogate pair cannot be stored")
     try:
+        if not is_storable(data):
+            raise InputError("a NUL character or half of a surrogate pair cannot be stored")
         return schema.model_validate(data)
+    except RecursionError:
+        raise InputError("it is nested too deeply") from None
     except ValidationError as error:
         raise InputError("; ".join(map(_describe, error.errors()[:5]))) from None
 

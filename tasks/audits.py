@@ -10,7 +10,7 @@ from ccf.estimates import Value
 from ccf.formats.reading import Row, is_blank
 from ccf.formats.writing import unguard
 from ccf.learners.certification import interval
-from tasks import bulk
+from tasks import sql
 from tasks.decisions import decide
 from tasks.learning import FEWEST_TO_MEASURE
 from tasks.models import Audit, Item, Question, Result, Round, Task
@@ -91,7 +91,7 @@ def latest_check(question: Question) -> Audit | None:
 def human_results(audit: Audit) -> dict[int, tuple[Value, str]]:
     """The value and source of each sampled item that people have answered or decided."""
     found = {}
-    for batch in bulk.batched(row[0] for row in audit.sample):
+    for batch in sql.batched(row[0] for row in audit.sample):
         results = audit.question.results.filter(item__in=batch).exclude(source=Result.Source.MODEL)
         found |= {item: (value, source) for item, value, source in results.values_list("item", "value", "source")}
     return found

@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 
 from ccf.estimates import Estimate, Value
 from ccf.formats.reading import as_text
-from tasks import bulk
+from tasks import sql
 from tasks.models import Decision, Item, Question, Result, Task
 from tasks.projects import call_round, lock
 from tasks.results import store_results
@@ -36,7 +36,7 @@ def decide(question: Question, values: Sequence[tuple[Item, Value]], *, gold: bo
             tasks[-1].priority = Random(item.position).random()  # a file of gold is often sorted by label
         Task.objects.bulk_create(
             tasks,
-            bulk.BATCH,
+            sql.BATCH,
             update_conflicts=True,
             unique_fields=["item", "question"],
             update_fields=["category", "state", "estimate", "changed", "begun", "priority"],

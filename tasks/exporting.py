@@ -6,9 +6,9 @@ from ccf.definition import RESULT_SUFFIXES
 from ccf.errors import InputError, located
 from ccf.formats.conll import conll_lines
 from ccf.formats.writing import WRITERS
-from tasks.bulk import BATCH
 from tasks.models import Assignment, Project, Question, Result, Task
 from tasks.projects import find_question
+from tasks.sql import BATCH
 
 FORMATS = [*WRITERS, "conll"]
 

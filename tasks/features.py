@@ -13,7 +13,7 @@ from scipy import sparse
 from ccf.estimates import Document
 from ccf.learners.base import Features, Learner, Options, make_learner
 from ccf.learners.storage import load_features, load_model, save_features, save_model
-from tasks import bulk, files
+from tasks import files, sql
 from tasks.models import Item, Question, Round
 
 CHUNK = 5000  # items, by position
@@ -28,7 +28,7 @@ def feature_folder(question: Question, items: int) -> str:
 
 def documents_at(project_id: int, positions: Sequence[int]) -> list[Document]:
     found = {}
-    for batch in bulk.batched(positions):
+    for batch in sql.batched(positions):
         items = Item.objects.filter(project=project_id, position__in=batch).values_list("position", "text", "title")
         found.update({position: Document(text, title) for position, text, title in items})
     return [found[position] for position in positions]

@@ -14,7 +14,7 @@ from ccf.estimates import Value
 from ccf.formats.reading import Row, is_blank
 from ccf.formats.writing import unguard
 from ccf.site.locks import process_lock, writing
-from tasks import bulk
+from tasks import sql
 from tasks.decisions import decide
 from tasks.models import Item, Project, Question, Task
 from tasks.projects import call_round, lock
@@ -143,7 +143,7 @@ def import_items(
     # Workers go on meanwhile: the project's own lock is taken only at the end.
     with process_lock(f"import-{project.pk}", wait=True), writing():
         project.refresh_from_db()
-        for entries in bulk.batched(reader.entries(rows)):
+        for entries in sql.batched(reader.entries(rows)):
             differing += _store(project, entries, reader, report)
             for entry in entries:
                 for question, value in entry.gold.items():
@@ -181,13 +181,13 @@ def _store(project: Project, entries: list[Entry], reader: Reader, report: Impor
         else:
             report.already_there += 1
             differing += title not in ("", known[key][1]) or not columns.items() <= known[key][2].items()
-    bulk.insert(Item, ["project", "position", "key", "text", "title", "columns"], new)
+    sql.insert(Item, ["project", "position", "key", "text", "title", "columns"], new)
     return differing
 
 
 def _store_gold(question: Question, values: dict[str, Value], author: User | None) -> int:
     changed = 0
-    for keys in bulk.batched(values):
+    for keys in sql.batched(values):
         items = list(question.project.items.filter(key__in=keys).order_by("position"))
         known = question.tasks.filter(item__in=items, state=Task.State.GOLD).values_list("item", "estimate")
         before = {item: estimate[0] for item, estimate in known}

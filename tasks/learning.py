@@ -11,7 +11,7 @@ from ccf.estimates import Estimate, Value
 from ccf.learners.base import Learner
 from ccf.learners.storage import load_model, save_model
 from ccf.learners.training import FEWEST_EXAMPLES, train
-from tasks import bulk, files
+from tasks import files, sql
 from tasks.features import feature_folder, features_at, untrained_learner
 from tasks.models import Audit, Question, Round, Task
 from tasks.projects import lock
@@ -44,9 +44,9 @@ def learn(round: Round) -> Learner | None:
     learner = untrained_learner(round)
     features = features_at(round, learner, [one.position for one in examples])
     priors = train(learner, features, [one.value for one in examples], np.array([one.confidence for one in examples]))
-    for batch in bulk.batched(zip(priors, (one.task for one in examples), strict=True)):
+    for batch in sql.batched(zip(priors, (one.task for one in examples), strict=True)):
         with lock(question.project_id):
-            bulk.update(Task, ["prior"], batch)
+            sql.update(Task, ["prior"], batch)
     _measure(round, learner, list(zip(examples, priors, strict=True)))
     round.examples, round.model_file = len(examples), f"{files.folder(question)}/model-{round.number}.npz"
     files.write(round.model_file, partial(save_model, learner))

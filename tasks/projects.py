@@ -15,8 +15,10 @@ from ccf.kinds import KINDS
 from ccf.routing import POLICIES
 from ccf.site.celery import nudge
 from ccf.site.locks import writing
-from tasks import files
+from tasks import files, sql
 from tasks.models import Assignment, Item, Member, Project, Question, Result, Task
+
+_project_with_id = sql.Select([Project], "tasks_project project WHERE id = %s")
 
 
 def find_project(name: str) -> Project:
@@ -42,7 +44,9 @@ def lock(project_id: int) -> Iterator[Project]:
     One lock per project keeps budgets and overlaps exact and rules out deadlock. Hold it only briefly.
     """
     with writing():
-        yield Project.objects.select_for_update(no_key=True).get(pk=project_id)
+        if not (found := _project_with_id(project_id, lock=True)):
+            raise Conflict("deleted", "the project has been deleted")
+        yield found[0][0]
 
 
 @contextmanager

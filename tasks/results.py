@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ccf.estimates import Value
-from tasks import bulk
+from tasks import sql
 from tasks.models import Question, Result
 
 Source = Result.Source
@@ -20,7 +20,7 @@ def store_results(question: Question, source: Source, rows: Iterable[tuple[int, 
     """Each row has an item's id, its value, the confidence and the doubt."""
     changing = ("value", "confidence", "doubt", "source", "certified")
     updates = ", ".join(f"{column} = excluded.{column}" for column in changing)
-    bulk.insert(
+    sql.insert(
         Result,
         ["item", *changing, "question"],
         ((*row, source.value, False, question.pk) for row in rows),

@@ -13,7 +13,7 @@ from ccf.estimates import Estimate
 from ccf.learners.base import Learner
 from ccf.learners.selection import OVERSAMPLE, pick_batch, varied_sample
 from ccf.routing.base import MOST_OPEN, Situation
-from tasks import bulk
+from tasks import sql
 from tasks.decisions import category_of
 from tasks.features import features_at
 from tasks.learning import latest_trained
@@ -124,7 +124,7 @@ def create_tasks(
 ) -> int:
     """Under the lock. An item that got a task in the meantime keeps it. Returns how many tasks were made."""
     taken = set()
-    for batch in bulk.batched(items):
+    for batch in sql.batched(items):
         taken |= set(question.tasks.filter(item__in=batch).values_list("item", flat=True))
     policy, rows = question.policy(), []
     for item in items:
@@ -135,5 +135,5 @@ def create_tasks(
             rest = (audit and audit.pk, audit is not None, 0, 0, 0)
             rows.append((question.pk, item.pk, category, prior, *policy.judge(prior, [], category), *rest))
     fields = "question item category prior estimate state priority places audit begun leased answers changed"
-    bulk.insert(Task, fields.split(), rows)
+    sql.insert(Task, fields.split(), rows)
     return len(rows)

@@ -1,17 +1,15 @@
 """Stores an answer, and brings its task up to date."""
 
-from django.db.models import OuterRef, Subquery
-
 from ccf.errors import Conflict
 from ccf.estimates import Value
 from ccf.routing.skills import Skill
-from tasks import bulk
+from tasks import sql
 from tasks.models import Assignment, Question, Result, Task
 from tasks.models.work import stored_estimate
 from tasks.projects import call_round
 from tasks.results import store_results
+from workers import queries
 from workers.leasing import release
-from workers.models import WorkerSkill
 from workers.visits import Visit
 
 State = Assignment.State
@@ -32,13 +30,11 @@ def answer(visit: Visit, assignment: Assignment, given: object, *, correction: b
     question.answered += 1
     question.changes += 1
     question.answered_at, question.dry = visit.now, False
-    assignment.state, assignment.value = State.ANSWERED, value
-    # A lease that waited behind another was first seen when that one was answered.
-    seconds = max(0.0, (visit.now - assignment.expires_at + visit.lease_time).total_seconds())
-    fields = ["state", "value", "answered_at", "seconds", "sequence"]
-    bulk.update(
-        Assignment, fields, [(State.ANSWERED.value, value, visit.now, seconds, question.changes, assignment.pk)]
-    )
+    assignment.state, assignment.value = State.ANSWERED.value, value
+    assignment.answered_at, assignment.sequence = visit.now, question.changes
+    # Counted from the start of its time, since a lease that waited behind another was not seen until then.
+    assignment.seconds = max(0.0, (visit.now - assignment.expires_at + visit.lease_time).total_seconds())
+    sql.save(assignment, ["state", "value", "answered_at", "seconds", "sequence"])
     count_answer(question, visit.skill(question), task, value)
     visit.save_skill(question)
     _judge(visit, question, assignment)
@@ -56,7 +52,7 @@ def start_clock(visit: Visit) -> None:
     for upcoming in visit.leases[:1]:
         if upcoming.expires_at > visit.now:
             upcoming.expires_at = visit.now + visit.lease_time
-            bulk.update(Assignment, ["expires_at"], [(upcoming.expires_at, upcoming.pk)])
+            sql.save(upcoming, ["expires_at"])
 
 
 def give_up(visit: Visit, assignment: Assignment, state: str, problem: str = "") -> None:
@@ -106,10 +102,8 @@ def _judge(visit: Visit, question: Question, assignment: Assignment) -> None:
     task = assignment.task
     answers = [(assignment.value, visit.skill(question), assignment.suggestion)]
     if task.answers and not task.is_known:
-        skill = WorkerSkill.objects.filter(worker=OuterRef("worker"), question=question).values("state")
-        others = task.assignments.filter(state=State.ANSWERED, worker__blocked=False).exclude(pk=assignment.pk)
-        rows = others.order_by("sequence").values_list("value", Subquery(skill), "suggestion")
-        answers[:0] = [(value, Skill(**state or {}), suggestion) for value, state, suggestion in rows]
+        others = queries.other_answers(task.pk, assignment.pk)
+        answers[:0] = [(other.value, row.skill, other.suggestion) for other, row in others]
     if not task.is_known:
         # An answer that followed a suggestion already holds the model's opinion, which must not count twice.
         prior = None if any(suggestion is not None for _, _, suggestion in answers) else stored_estimate(task.prior)
@@ -117,5 +111,4 @@ def _judge(visit: Visit, question: Question, assignment: Assignment) -> None:
         store_results(question, Result.Source.CROWD, [(task.item_id, *task.estimate[:2], 0.0)])
         task.answers = len(answers)
     task.changed = question.changes
-    fields = ["estimate", "state", "priority", "places", "leased", "answers", "changed"]
-    bulk.update(Task, fields, [(*(getattr(task, name) for name in fields), task.pk)])
+    sql.save(task, ["estimate", "state", "priority", "places", "leased", "answers", "changed"])

@@ -4,15 +4,16 @@ from datetime import timedelta
 from enum import StrEnum
 from typing import NamedTuple
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import F
 from django.utils import timezone
 
-from ccf.routing.base import SHORTLIST, Candidate
+from ccf.routing.base import Candidate
 from ccf.routing.skills import Skill
-from tasks import bulk
+from tasks import sql
 from tasks.models import Assignment, Item, Project, Question, Task
 from tasks.models.work import stored_estimate
 from tasks.rounds import situation
+from workers import queries
 from workers.models import Worker
 from workers.visits import Visit, note_presence, visiting
 
@@ -77,9 +78,7 @@ def _lease_from(visit: Visit, question: Question) -> Idle | None:
     if question.spent >= question.allowance:
         return Idle.PREPARING
     waited = (visit.now - question.welcomed_at) / patience(question) if question.welcomed_at else 0.0
-    # Rows, not models: most of the shortlist is only looked at.
-    available = _unseen(visit.worker, question, Task.State.OPEN).filter(leased__lt=F("places"))
-    shortlist = list(available.values_list("id", "category", "priority", "answers", "estimate")[:SHORTLIST])
+    shortlist = _shortlist(visit.worker, question, Task.State.OPEN)
     if not shortlist:
         if _revive(visit, question, waited):
             return None
@@ -88,32 +87,33 @@ def _lease_from(visit: Visit, question: Question) -> Idle | None:
     standing = situation(visit.project, list(visit.questions.values()), question, waited)
     reason = policy.wants_gold(skill, standing) if question.gold_count else None
     if reason and (gold := _gold_for(visit.worker, question, skill)):
-        _claim(visit, question, gold, reason)
+        _claim(visit, question, gold.pk, reason)
         return None
-    decision = policy.choose(skill, [Candidate(*row[1:4], stored_estimate(row[4])) for row in shortlist], standing)
+    candidates = [
+        Candidate(one.category, one.priority, one.answers, stored_estimate(one.estimate)) for one in shortlist
+    ]
+    decision = policy.choose(skill, candidates, standing)
     if decision.choice is None:
         return Idle.HELD_BACK
     if not decision.relaxed:
         question.welcomed_at = visit.now
-    _claim(visit, question, shortlist[decision.choice][0], decision.reason)
+    _claim(visit, question, shortlist[decision.choice].pk, decision.reason)
     return None
 
 
-def _unseen(worker: Worker, question: Question, state: str) -> QuerySet[Task]:
-    had = Assignment.objects.filter(task=OuterRef("pk"), worker=worker)
-    return Task.objects.filter(~Exists(had), question=question, state=state).order_by("-priority", "id")
+def _shortlist(worker: Worker, question: Question, state: Task.State) -> list[Task]:
+    return [task for (task,) in queries.shortlist(question.pk, state.value, worker.pk)]
 
 
-def _gold_for(worker: Worker, question: Question, skill: Skill) -> int | None:
+def _gold_for(worker: Worker, question: Question, skill: Skill) -> Task | None:
     """Of the gold least used, one in the category where least is known of this worker."""
-    found = _unseen(worker, question, Task.State.GOLD).values_list("id", "category")[:SHORTLIST]
-    return min(found, key=lambda row: skill.counts(row[1])[1], default=(None,))[0]
+    found = _shortlist(worker, question, Task.State.GOLD)
+    return min(found, key=lambda task: skill.counts(task.category)[1], default=None)
 
 
 def _revive(visit: Visit, question: Question, waited: float) -> bool:
     """A lapsed lease goes back to its worker only if nobody else comes for it, so that one person can finish."""
-    lapsed = Assignment.objects.filter(worker=visit.worker, state__in=LAPSED, question=question)
-    found = lapsed.filter(task__state=Task.State.OPEN, task__leased__lt=F("task__places")).order_by("id").first()
+    found = next((one for (one,) in queries.lapsed_lease(visit.worker.pk, question.pk)), None)
     if found is None or (waited < 1 and visit.project.workers.filter(blocked=False)[:2].count() > 1):
         return False
     visit.assignments = [one for one in visit.assignments if one != found]
@@ -122,12 +122,14 @@ def _revive(visit: Visit, question: Question, waited: float) -> bool:
 
 
 def _claim(visit: Visit, question: Question, task_id: int, reason: str, lapsed: Assignment | None = None) -> None:
-    task = Task.objects.select_related("item").get(pk=task_id)
+    ((task, item),) = queries.task_with_item(task_id)
+    task.item = item
     question.spent += 1
     question.fresh -= not task.begun
     task.leased += 1
     task.priority -= task.is_known  # so that gold is used in turn
-    bulk.update(Task, ["leased", "priority", "begun"], [(task.leased, task.priority, True, task.pk)])
+    task.begun = True
+    sql.save(task, ["leased", "priority", "begun"])
     assignment = lapsed or Assignment(question=question, worker=visit.worker, reason=reason)
     if task.prior and (visit.worker.assisted if visit.project.study else question.suggest):
         assignment.suggestion = task.prior[0]

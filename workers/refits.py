@@ -8,7 +8,7 @@ from ccf.estimates import Document, Estimate
 from ccf.inference import Record
 from ccf.routing.base import Refit, Verdict
 from ccf.routing.skills import Skill
-from tasks import bulk
+from tasks import sql
 from tasks.models import Assignment, Question, Result, Task
 from tasks.models.work import stored_estimate
 from tasks.projects import lock, lock_question
@@ -80,12 +80,12 @@ def _store_verdicts(question: Question, tasks: dict[str, Standing], record: Reco
             )
             if counts[id] != task.answers or _differs(task, verdict):
                 moved.append((int(id), task.item, counts[id], verdict))
-    for batch in bulk.batched(moved):
+    for batch in sql.batched(moved):
         with lock(question.project_id):
             # A task that was answered meanwhile has a newer verdict than this one.
             newer = set(question.tasks.filter(changed__gt=question.changes).values_list("id", flat=True))
             batch = [row for row in batch if row[0] not in newer]
-            bulk.update(Task, [*Verdict._fields, "answers"], [(*verdict, count, id) for id, _, count, verdict in batch])
+            sql.update(Task, [*Verdict._fields, "answers"], [(*verdict, count, id) for id, _, count, verdict in batch])
             found = [
                 (item, *verdict.estimate[:2], 0.0) for _, item, count, verdict in batch if count and verdict.estimate
             ]
@@ -110,7 +110,7 @@ def _store_skills(question: Question, answers: list[Answer], record: Record, fit
         for assignment in later.select_related("task").order_by("sequence"):
             skill = skills.setdefault(str(assignment.worker_id), Skill())
             count_answer(current, skill, assignment.task, assignment.value)
-        bulk.insert(
+        sql.insert(
             WorkerSkill,
             ["worker", "question", "state", "history"],
             [(int(worker), question.pk, asdict(skill), history.get(worker, {})) for worker, skill in skills.items()],

@@ -5,14 +5,14 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
 
-from django.db.models import Q
 from django.utils import timezone
 
 from ccf.routing.skills import Skill
 from ccf.site.celery import nudge
-from tasks import bulk
+from tasks import sql
 from tasks.models import Assignment, Project, Question
 from tasks.projects import lock
+from workers import queries
 from workers.models import Worker, WorkerSkill
 
 COUNTERS = ("answered", "spent", "changes", "urgent", "fresh", "dry", "welcomed_at", "answered_at")
@@ -43,40 +43,40 @@ class Visit:
 
     def skill(self, question: Question) -> Skill:
         if not self.skills:
-            stored = dict(WorkerSkill.objects.filter(worker=self.worker).values_list("question", "state"))
+            stored = {row.question_id: row.state for (row,) in queries.skills_of_worker(self.worker.pk)}
             self.skills = {id: Skill(**stored.get(id, {})) for id in self.questions}
         return self.skills[question.pk]
 
     def save_skill(self, question: Question) -> None:
         row = (self.worker.pk, question.pk, asdict(self.skill(question)), {})
         conflict = "ON CONFLICT (worker_id, question_id) DO UPDATE SET state = excluded.state"
-        bulk.insert(WorkerSkill, ["worker", "question", "state", "history"], [row], conflict)
+        sql.insert(WorkerSkill, ["worker", "question", "state", "history"], [row], conflict)
 
 
 @contextmanager
 def visiting(worker: Worker, assignment_id: int | None = None) -> Iterator[Visit]:
     """Loads what a request needs under the project's lock, then saves the counters and calls for any job now due."""
     with lock(worker.project_id) as project:
-        questions = {question.pk: question for question in project.questions.defer("options", "lessons")}
-        wanted = Q(worker=worker, state=Assignment.State.LEASED)
-        if assignment_id is not None:
-            wanted |= Q(worker=worker, pk=assignment_id)
-        assignments = list(Assignment.objects.filter(wanted).select_related("task__item"))
-        assignments.sort(key=lambda one: (one.expires_at, one.pk))
+        questions = {question.pk: question for (question,) in queries.questions_of_project(project.pk)}
+        assignments = []
+        for assignment, task, item in queries.assignments_of_worker(worker.pk, worker.pk, assignment_id):
+            assignment.task, task.item = task, item
+            assignments.append(assignment)
         before = {id: (_counters(question), _calls(question)) for id, question in questions.items()}
         visit = Visit(worker, project, questions, assignments, timezone.now())
         yield visit
         for id, question in questions.items():
             counters, calls = before[id]
             if _counters(question) != counters:
-                bulk.update(Question, COUNTERS, [(*_counters(question), id)])
+                sql.save(question, COUNTERS)
             if _calls(question) - calls:
                 nudge("advance", id)
 
 
 def note_presence(visit: Visit) -> None:
     if visit.worker.seen_at is None or visit.now - visit.worker.seen_at > SEEN_EVERY:
-        Worker.objects.filter(pk=visit.worker.pk).update(seen_at=visit.now)
+        visit.worker.seen_at = visit.now
+        sql.save(visit.worker, ["seen_at"])
 
 
 def _counters(question: Question) -> list[object]:

@@ -2,7 +2,9 @@
 
 from typing import Any, TypeVar
 
-from django.http import QueryDict
+from django.core.exceptions import RequestDataTooBig
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views.defaults import page_not_found
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from pydantic import BaseModel, Field
 from rest_framework.authentication import BaseAuthentication
@@ -54,21 +56,29 @@ class Problem(BaseModel):
     code: str = Field("", description="For a 409, what kind of conflict it is.")
 
 
-def replies(success: object, status: int = 200) -> dict[Any, Any]:
+def replies(success: object, status: Any = 200) -> dict[Any, Any]:
     """For the OpenAPI document: an operation's own reply, and the refusals that all of them share."""
     return {status: success} | dict.fromkeys((400, 401, 403, 404, 409, 415), Problem)
 
 
-def body(request: Request, schema: type[S]) -> S:
+def json_object(request: Request) -> dict[str, Any]:
     try:
         data = request.data
-        if isinstance(data, QueryDict):  # how an empty body arrives when it has no content type
-            data = data.dict()
-        if not isinstance(data, dict):
-            raise InputError("the body must be a JSON object")
-        return validate(schema, data)
     except RecursionError:
-        raise InputError("the request is nested too deeply") from None
+        raise InputError("the body is nested too deeply") from None
+    if not isinstance(data, dict):
+        raise InputError("the body must be a JSON object")
+    return dict(data)  # an empty body arrives as a QueryDict
+
+
+def body(request: Request, schema: type[S]) -> S:
+    return validate(schema, json_object(request))
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": "There is no such operation."}, status=404)
+    return page_not_found(request, exception)
 
 
 def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
@@ -76,4 +86,6 @@ def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
         return Response({"detail": str(error), "code": error.code}, status=409)
     if isinstance(error, InputError):
         return Response({"detail": str(error)}, status=400)
+    if isinstance(error, RequestDataTooBig):
+        return Response({"detail": "the body is larger than 2.5 MB, the limit"}, status=400)
     return exception_handler(error, context)

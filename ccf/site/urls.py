@@ -20,6 +20,7 @@ def health(request: HttpRequest) -> JsonResponse:
 
 register_converter(IdConverter, "id")
 
+handler404 = "ccf.site.api.not_found"
 urlpatterns = [
     path("", include("workers.urls")),
     path("", include("tasks.urls")),

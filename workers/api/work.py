@@ -14,7 +14,7 @@ from rest_framework.views import APIView
 from ccf.definition import Schema
 from ccf.site.api import BearerAuthentication, body, replies
 from tasks.models import Assignment, Project
-from workers import answering
+from workers import answering, queries
 from workers.leasing import Idle, Offer, offer, shown
 from workers.models import Worker
 from workers.visits import Visit, visiting
@@ -24,7 +24,7 @@ class WorkerToken(BearerAuthentication):
     scheme = "worker"
 
     def find(self, digest: str) -> Worker | None:
-        return next(iter(Worker.objects.filter(digest=digest).order_by()), None)
+        return next((worker for (worker,) in queries.worker_with_digest(digest)), None)
 
 
 class Next(Schema):

@@ -1,0 +1,58 @@
+"""What a worker's request reads. Each query is one short walk along an index, whatever the project's size."""
+
+from ccf.routing.base import SHORTLIST
+from tasks.models import Assignment, Item, Question, Task
+from tasks.sql import Select
+from workers.models import Worker, WorkerSkill
+
+_TASK_AND_ITEM = "tasks_task task JOIN tasks_item item ON item.id = task.item_id"
+
+worker_with_digest = Select([Worker], "workers_worker worker WHERE digest = %s")
+
+questions_of_project = Select(
+    [Question], "tasks_question question WHERE project_id = %s ORDER BY id", without=["options", "lessons"]
+)
+
+skills_of_worker = Select([WorkerSkill], "workers_workerskill workerskill WHERE worker_id = %s", without=["history"])
+
+# The worker's leases, and one more of their assignments by its id.
+assignments_of_worker = Select(
+    [Assignment, Task, Item],
+    f"""{_TASK_AND_ITEM} JOIN tasks_assignment assignment ON assignment.task_id = task.id
+    WHERE assignment.id IN (
+        SELECT id FROM tasks_assignment WHERE worker_id = %s AND state = 'leased'
+        UNION ALL SELECT id FROM tasks_assignment WHERE worker_id = %s AND id = %s
+    ) ORDER BY assignment.expires_at, assignment.id""",
+)
+
+task_with_item = Select([Task, Item], f"{_TASK_AND_ITEM} WHERE task.id = %s")
+
+# Takes a question, a state and a worker: the most urgent such tasks that have room, and that the worker has not had.
+shortlist = Select(
+    [Task],
+    f"""tasks_task task WHERE question_id = %s AND state = %s AND (leased < places OR state = 'gold')
+    AND NOT EXISTS (SELECT 1 FROM tasks_assignment WHERE task_id = task.id AND worker_id = %s)
+    ORDER BY priority DESC, id LIMIT {SHORTLIST}""",
+    without=["prior", "begun"],
+)
+
+# Takes a task and an assignment: the task's other answers that count, with their workers' skills.
+other_answers = Select(
+    [Assignment, WorkerSkill],
+    """tasks_assignment assignment JOIN workers_worker worker ON worker.id = assignment.worker_id
+    JOIN workers_workerskill workerskill
+        ON workerskill.worker_id = worker.id AND workerskill.question_id = assignment.question_id
+    WHERE assignment.task_id = %s AND assignment.id <> %s AND assignment.answered_at IS NOT NULL AND NOT worker.blocked
+    ORDER BY assignment.sequence""",
+    without=["history", "leased_at", "expires_at", "answered_at", "superseded"],
+)
+
+# Takes a worker and a question: their oldest expired or returned lease whose task still has room.
+# The "+ 0" keeps SQLite from walking all the question's assignments.
+lapsed_lease = Select(
+    [Assignment],
+    """tasks_assignment assignment JOIN tasks_task task ON task.id = assignment.task_id
+    WHERE assignment.id IN (SELECT id FROM tasks_assignment WHERE worker_id = %s AND state IN ('expired', 'returned'))
+    AND assignment.question_id + 0 = %s AND task.state = 'open' AND task.leased < task.places
+    ORDER BY assignment.id LIMIT 1""",
+)
