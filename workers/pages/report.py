@@ -1,9 +1,31 @@
-from django.http import HttpResponse
+from urllib.parse import urlencode
 
-from tasks.access import Role, SignedIn, project_page
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils.http import content_disposition_header
+
+from tasks.access import Role, SignedIn, chosen_question, project_page
 from tasks.models import Project
+from workers.report import document
+from workers.report.figures import study_report, working_time
+
+# The page reads about this many answers, so that it opens at once and is never stale. The file reads far more.
+MOST_ANSWERS = 3000
 
 
 @project_page(Role.REVIEWER)
 def report(request: SignedIn, project: Project) -> HttpResponse:
-    raise NotImplementedError
+    if "download" in request.GET:
+        disposition = content_disposition_header(True, f"{project.name}-report.html")
+        return HttpResponse(document.standalone(study_report(project)), headers={"Content-Disposition": disposition})
+    question, questions = chosen_question(request, project)
+    if "chart" in request.GET:
+        from ccf.charts import POLICY
+
+        svg = document.chart(working_time(question, MOST_ANSWERS)["curves"])
+        return HttpResponse(svg, content_type="image/svg+xml", headers={"Content-Security-Policy": POLICY})
+    found = study_report(project, only=question.name, most=MOST_ANSWERS)
+    context = document.layout(found, lambda one: f"?{urlencode({'question': one['name'], 'chart': 'time'})}")
+    return render(
+        request, "workers/report.html", context | {"project": project, "question": question, "questions": questions}
+    )

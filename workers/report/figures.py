@@ -1,0 +1,159 @@
+"""The study report's figures, as plain JSON."""
+
+import platform
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+from django.db.models import Count
+from django.utils import timezone
+
+from ccf.inference.agreement import agreement
+from tasks import audits, certificates
+from tasks.learning import FEWEST_TO_MEASURE
+from tasks.models import Project, Question, Result
+from tasks.projects import definition_of
+from workers.report import verdict
+from workers.report.cohorts import Cohort, Scored, assistance, by_cohort, cohorts_of, performance
+from workers.report.contest import contest
+from workers.report.fatigue import over_time
+from workers.report.sample import Case, label_counts, read_cases
+from workers.report.scores import Scorer, points_for, summary
+
+MOST_ANSWERS = 100_000  # read for one question; more would narrow the intervals very little
+PACKAGES = ["ccf-crowd", "django", "numpy", "scipy", "scikit-learn"]
+
+
+def study_report(project: Project, *, only: str | None = None, most: int = MOST_ANSWERS) -> dict[str, Any]:
+    """Covers every question, or `only` the one so named. One with more than `most` answers is sampled."""
+    questions = [one for one in project.questions.defer("options", "lessons") if only in (None, one.name)]
+    return {
+        "name": project.name,
+        "title": str(project),
+        "state": project.state,
+        "study": project.study,
+        "items": project.item_count,
+        "blocked_workers": project.workers.filter(blocked=True).count(),
+        "started_at": project.started_at and project.started_at.isoformat(timespec="seconds"),
+        "made_at": timezone.now().isoformat(timespec="seconds"),
+        "questions": [_question_report(question, most) for question in questions],
+        "definition": definition_of(project),
+        "versions": dict(_versions()),
+    }
+
+
+def working_time(question: Question, most: int) -> dict[str, Any]:
+    """The report's `over_time` alone, which is all that its chart needs."""
+    return over_time(question, cohorts_of(question), _scorer(question, label_counts(question, most)), most)
+
+
+def _scorer(question: Question, counts: dict[str, int]) -> Scorer:
+    return Scorer(question.kind, {label: points_for(count) for label, count in counts.items()})
+
+
+def _question_report(question: Question, most: int) -> dict[str, Any]:
+    cohorts, counts, items = cohorts_of(question), label_counts(question, most), question.project.item_count
+    scorer = _scorer(question, counts)
+    cases, sampled = read_cases(question, cohorts, most)
+    basis, judged = _judged(cases)
+    scored = [
+        Scored(case.id, answer, scorer.score(answer.value, reference))
+        for case in judged
+        for answer, reference in scorer.references(case)
+    ]
+    answers, time = [answer for case in cases for answer in case.answers], over_time(question, cohorts, scorer, most)
+    found = {
+        "name": question.name,
+        "prompt": question.prompt,
+        "kind": question.kind_name,
+        "overlap": question.overlap,
+        "sampled": sampled,
+        "reference": {
+            "basis": basis,
+            "items": len({one.task for one in scored}),
+            "decided": sum(not case.is_gold for case in judged if case.truth is not None and case.answers),
+        },
+        "people": performance("All workers", answers, scored, items),
+        "cohorts": by_cohort(cohorts, cases, scored, items),
+        "model": _model(question, judged, scorer),
+        "contest": contest(judged, scorer),
+        "assistance": assistance(cohorts, scored) if question.project.study else None,
+        "over_time": time | {"meaning": verdict.fatigue(time["change"])},
+        "agreement": _agreements(question, cohorts, cases, sampled),
+        "labels": [
+            {"name": name, "items": counts[id], "points": scorer.points[id]} for id, name in question.names.items()
+        ],
+        "labels_estimated": items > most,
+        "record": _record(question),
+    }
+    return found | {"verdict": verdict.verdict(found)}
+
+
+def _judged(cases: list[Case]) -> tuple[str, list[Case]]:
+    """One yardstick for all rows, since scores against experts and against other workers do not compare."""
+    known = [case for case in cases if case.truth is not None]
+    if sum(bool(case.answers) for case in known) >= FEWEST_TO_MEASURE:
+        return "experts", known
+    return "others", [case._replace(truth=None) for case in cases]
+
+
+def _model(question: Question, judged: list[Case], scorer: Scorer) -> dict[str, Any] | None:
+    if not question.model:
+        return None
+    scores = []
+    for case in judged:
+        # Without an expert it faces what the first answer faces: see `contest`.
+        reference = next((value for _, value in scorer.references(case)), case.truth)
+        if case.prior and reference is not None:
+            scores.append((case.id, scorer.score(case.prior.value, reference)))
+    return {"name": f"The model ({question.model})", **summary(scores)}
+
+
+def _agreements(
+    question: Question, cohorts: dict[int, Cohort], cases: list[Case], sampled: bool
+) -> list[dict[str, Any]]:
+    """Of everybody, then within each cohort. A sample holds more than its share of gold, which it leaves out here."""
+    cases = [case for case in cases if case.truth is None] if sampled else cases
+    everybody: list[tuple[int, Any]] = []
+    within: dict[Cohort, list[tuple[int, Any]]] = {}
+    for case in cases:
+        for answer in case.answers:
+            everybody.append((case.id, answer.value))
+            within.setdefault(cohorts[answer.worker], []).append(everybody[-1])
+    parts = [(str(cohort), within[cohort]) for cohort in sorted(within) if len(within) > 1]
+    return [
+        {"name": name, **agreement(question.kind, [task for task, _ in rows], [value for _, value in rows])}
+        for name, rows in [("All workers", everybody), *parts]
+    ]
+
+
+def _record(question: Question) -> dict[str, Any]:
+    """How this question's results came about."""
+    results, certified = dict.fromkeys(Result.Source.values, 0), 0
+    for source, is_certified, count in question.results.values_list("source", "certified").annotate(Count("id")):
+        results[source] += count
+        certified += count * is_certified
+    trained, check = question.rounds.exclude(accuracy=None).last(), audits.latest_check(question)
+    return {
+        "answers": question.answered,
+        "gold": question.gold_count,
+        "rounds": question.round_count,
+        "policy": question.policy_name,
+        "results": results,
+        "certified": certified,
+        "latest_model": trained
+        and {
+            "round": trained.number,
+            "examples": trained.examples,
+            "accuracy": trained.accuracy,
+            "basis": trained.get_basis_display(),
+            "items": trained.measured_on,
+        },
+        "certificates": certificates.describe(question),
+        "check": check and str(audits.check_of(check)),
+    }
+
+
+@cache
+def _versions() -> dict[str, str]:
+    return {name: version(name) for name in PACKAGES} | {"python": platform.python_version()}
