@@ -106,11 +106,15 @@ def _bounded(file: TextIO) -> Iterator[str]:
 
 def _read_table(lines: Iterator[str], name: str) -> Iterator[tuple[int, dict[str, Any]]]:
     skipped, first = next(dropwhile(lambda pair: not pair[1].strip(",;\t\r\n "), enumerate(lines)), (0, ""))
+    if re.fullmatch(r"sep=.\s*", first):  # a hint for Excel
+        skipped, first = skipped + 1, next(lines, "")
     try:
-        delimiter = csv.Sniffer().sniff(first, ",;\t|").delimiter
+        # From the header alone, since the commas in texts would mislead it.
+        dialect = csv.Sniffer().sniff(first, ",;\t|")
+        delimiter, spaced = dialect.delimiter, dialect.skipinitialspace
     except csv.Error:  # a single column
-        delimiter = "\t" if name.lower().endswith(".tsv") else ","
-    reader = csv.reader(chain([first], lines), delimiter=delimiter, strict=True)
+        delimiter, spaced = "\t" if name.lower().endswith(".tsv") else ",", False
+    reader = csv.reader(chain([first], lines), delimiter=delimiter, skipinitialspace=spaced, strict=True)
     line = skipped + 1
     try:
         with located(f"{name}, line {line}"):
