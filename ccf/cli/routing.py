@@ -42,7 +42,7 @@ def replay(
 
     ANSWERS has the columns task, worker, and label, labels or spans. Each row stands for one visit by its worker, in
     a shuffled order. The policy gives them one of the tasks that they answered, or nothing, and only then sees the
-    answer. A task that gets no answer has an empty result.
+    answer. A task that gets no answer is given the commonest result.
 
     \b
     ccf replay answers.csv --budget 2000 -o results.csv --used bought.csv
@@ -61,17 +61,13 @@ def replay(
         record = add_gold(record, kind, gold, encoding, question)
 
     results, bought = run(record, POLICIES[policy](kind, record.labels, overlap), budget, seed)
-    tasks = dict.fromkeys(record.tasks)
-    rows = (
-        (task, results[task].value, round(results[task].confidence, 4)) if task in results else (task, None, None)
-        for task in tasks
-    )
+    rows = ((task, result.value, round(result.confidence, 4)) for task, result in results.items())
     write_rows(output, ["task", kind.column, "confidence"], rows)
     if used:
         write_rows(used, ["task", "worker", "visit"], bought)
-    click.echo(f"Bought {len(bought):,} of {len(record.tasks):,} answers: {len(bought) / len(tasks):.2f} a task.")
-    if unanswered := len(tasks) - len(results):
-        click.echo(f"Tasks that got no answer: {unanswered:,} of {len(tasks):,}.")
+    click.echo(f"Bought {len(bought):,} of {len(record.tasks):,} answers: {len(bought) / len(results):.2f} a task.")
+    if unanswered := results.keys() - record.gold.keys() - {purchase.task for purchase in bought}:
+        click.echo(f"Tasks that got no answer, and so the commonest result: {len(unanswered):,} of {len(results):,}.")
 
 
 @click.command()

@@ -21,17 +21,15 @@ CONTESTED_BELOW = 0.9
 
 # Holding back.
 TRIAL = 5  # answers that every newcomer gets
-BAR_QUANTILE = 0.6
+BAR_QUANTILE = 0.8
+NEARLY = 0.85  # of that worker's lead over a guess: a smaller shortfall is not worth turning anybody away
 BENEFIT_OF_DOUBT = 0.25  # standard errors
 FEWEST_WELCOME = 3
-CAT = 2
 
 # Gold.
 FIRST_GOLD = 3
 MOST_GOLD = 8
 GOLD_SHARE = 0.1  # of the budget
-
-FRESH = 1.0
 
 
 class AdaptivePolicy(Policy):
@@ -54,7 +52,7 @@ class AdaptivePolicy(Policy):
             )
         accuracies, chance = skill.accuracies(one.category for one in shortlist), self._weigher.chance
         # What an answer tells grows as the square of its lead over a guess.
-        worth = [one.priority * max(accuracies[one.category] - chance, 0.01) ** CAT for one in shortlist]
+        worth = [one.priority * max(accuracies[one.category] - chance, 0.01) ** 2 for one in shortlist]
         choice = worth.index(max(worth))
         reason = self._explain(skill, shortlist[choice])
         if welcome:
@@ -65,7 +63,7 @@ class AdaptivePolicy(Policy):
         weigher = self._weigher
         if not answers:
             doubt = 1 - (weigher.weigh_task(prior, []).confidence if prior else weigher.chance)
-            return Verdict(prior, "open", FRESH * doubt, self.overlap or 1)
+            return Verdict(prior, "open", doubt, self.overlap or 1)
         estimate = weigher.weigh_task(prior, [(value, skill.accuracy(category)) for value, skill in answers])
         return self._verdict(estimate, [value for value, _ in answers], self.fitted)
 
@@ -125,9 +123,10 @@ class AdaptivePolicy(Policy):
         accuracies = np.array([skill.accuracy() for skill in skills])
         # Regulars count for more than passers-by, yet not so much that those who pass the bar keep raising it.
         presence = [sqrt(skill.answers) for skill in skills]
-        bar = np.quantile(accuracies, BAR_QUANTILE, weights=presence, method="inverted_cdf")
+        good = np.quantile(accuracies, BAR_QUANTILE, weights=presence, method="inverted_cdf")
         needed = np.sort(accuracies)[-max(FEWEST_WELCOME, self.overlap or 0) :][0]
-        return float(min(bar, max(needed, (accuracies.max() + self._weigher.chance) / 2)))
+        chance = self._weigher.chance
+        return float(min(chance + NEARLY * (good - chance), max(needed, (accuracies.max() + chance) / 2)))
 
     def _explain(self, skill: Skill, task: Candidate) -> str:
         if task.estimate is None:

@@ -1,6 +1,8 @@
 """Runs a policy on recorded answers, which it sees only once it has bought them."""
 
-from collections import defaultdict
+import json
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from random import Random
 from typing import NamedTuple
 
@@ -18,7 +20,7 @@ class Purchase(NamedTuple):
 
 
 class Replay(NamedTuple):
-    results: dict[str, Estimate]  # of gold, and of the tasks that got an answer
+    results: dict[str, Estimate]  # of every task
     used: list[Purchase]
 
 
@@ -41,4 +43,14 @@ def replay(record: Record, policy: Policy, budget: int | None, seed: int) -> Rep
         if (leased := desk.visit(worker)) is not None:
             used.append(Purchase(leased, worker, visit))
             desk.answer(worker, leased, recorded[worker][leased])
-    return Replay(desk.finish() | {task: Estimate(value, 1.0) for task, value in record.gold.items()}, used)
+    results = desk.finish() | {task: Estimate(value, 1.0) for task, value in record.gold.items()}
+    guess = _commonest([result.value for result in results.values()])
+    return Replay({task: results.get(task, guess) for task in record.tasks}, used)
+
+
+def _commonest(values: Sequence[Value]) -> Estimate:
+    """The best guess for a task that got no answer."""
+    if not values:
+        return Estimate(None, 0.0)
+    [(value, count)] = Counter(map(json.dumps, values)).most_common(1)
+    return Estimate(json.loads(value), count / (len(values) + 1))

@@ -56,9 +56,9 @@ def test_answers_that_were_not_bought_change_nothing(rows):
     assert replay(blinded) == [results, used]
 
 
-def test_a_task_that_the_budget_missed_has_an_empty_result(rows):
-    assert "Tasks that got no answer: 45 of 50." in run(rows, "--budget 5 -o out.jsonl").output
-    assert Path("out.jsonl").read_text().count('"label": null') == 45
+def test_a_task_that_the_budget_missed_gets_the_commonest_result(rows):
+    assert "and so the commonest result: 49 of 50." in run(rows, "--budget 1 -o out.jsonl").output
+    assert len({json.loads(line)["label"] for line in Path("out.jsonl").read_text().splitlines()}) == 1
 
 
 def test_gold_is_bought_first_and_is_its_tasks_result(rows):
