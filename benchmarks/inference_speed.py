@@ -13,7 +13,6 @@ from time import process_time
 import numpy as np
 
 from ccf.inference import Record, aggregate
-from ccf.inference.labels import ROUNDS
 
 OVERLAP = 5
 WORKERS = 1000
@@ -54,12 +53,11 @@ def contenders(record: Record, peer: bool) -> dict[str, Callable[[], tuple[Seque
 
         frame = DataFrame({"task": record.tasks, "worker": record.workers, "label": record.values})
 
-        def theirs(model: DawidSkene) -> tuple[Sequence[str], Sequence[str]]:
-            labels = model.fit_predict(frame)
+        def theirs() -> tuple[Sequence[str], Sequence[str]]:
+            labels = DawidSkene().fit_predict(frame)
             return labels.index, labels.to_numpy()
 
-        found["crowd-kit, its defaults"] = lambda: theirs(DawidSkene())
-        found[f"crowd-kit, at most {ROUNDS} rounds"] = lambda: theirs(DawidSkene(n_iter=ROUNDS))
+        found["crowd-kit dawid-skene"] = theirs
     return found
 
 

@@ -36,7 +36,10 @@ def dawid_skene(table: Table, beliefs: Floats, shares: Floats) -> Floats:
 
 
 def guessing(table: Table, beliefs: Floats, shares: Floats) -> Floats:
-    """A worker either knows the label or guesses by their own habits, so a spammer's favourite label says nothing."""
+    """A worker either knows the label or guesses by their own habits, as in MACE (Hovy et al. 2013).
+
+    A spammer's favourite label then says nothing.
+    """
     knows, habits, _ = _guessers(table, *table.hits_and_errors(beliefs), shares)
     return 1 + (knows / (1 - knows))[table.who] / habits[table.said, table.who]
 

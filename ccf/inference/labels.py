@@ -15,7 +15,7 @@ from ccf.inference.table import Table
 from ccf.kinds.base import Kind
 
 ROUNDS = 20
-TOLERANCE = 1e-4  # of the mean change in a task's posterior
+TOLERANCE = 5e-4  # of the mean change in a task's posterior
 LEAST_SUPPORT = 0.1  # of a task that scores its answers
 MOST_CONFUSIONS = 1_000_000
 RULED_OUT = -1e4
