@@ -53,12 +53,12 @@ def paired(differences: Sequence[float]) -> Figure | None:
     return Figure(value=found["value"], low=max(-1, found["low"]), high=min(1, found["high"]))
 
 
-def unpaired(first: Sequence[float], second: Sequence[float]) -> Figure | None:
+def unpaired(first: Sequence[float], second: Sequence[float], least_error: float = 0) -> Figure | None:
     """How far the first mean lies above the second, with the smaller sample's degrees of freedom."""
     if (fewest := min(len(first), len(second))) < 2:
         return None
     variance = sum(float(np.var(sample, ddof=1)) / len(sample) for sample in (first, second))
-    return _around(float(np.mean(first) - np.mean(second)), variance, fewest - 1)
+    return _around(float(np.mean(first) - np.mean(second)), max(variance, least_error**2), fewest - 1)
 
 
 def _around(value: float, variance: float, freedom: int) -> Figure:

@@ -147,7 +147,7 @@ def test_tiring_workers_show_in_the_curve():
     time = figures(record([lambda n: right(n) if n < 60 else wrong(n)] * 5, state="decided"))["over_time"]
     (curve,) = time["curves"].values()
     assert [point["points_per_hour"] for point in curve] == [3600] * 3 + [0] * 3
-    assert "less accurate" in time["meaning"]
+    assert "accuracy fell" in time["meaning"]
 
 
 @pytest.mark.parametrize("truth", [right, None])
@@ -186,6 +186,12 @@ def test_the_page_and_the_file_keep_text_as_text_and_load_nothing_foreign():
     assert re.findall(r'(?:src|href)="(.{10})|<script|url\(|@import', file.text) == ["data:image"]
     chart = client.get(PAGE + re.search(r'class="chart".*?src="(.*?)"', page.text)[1].replace("&amp;", "&"))
     assert chart["Content-Type"] == "image/svg+xml" and "&lt;b&gt;clerks" in chart.text
+
+
+def test_a_sampled_page_says_so_and_keeps_its_chart(monkeypatch):
+    monkeypatch.setattr("workers.pages.report.MOST_ANSWERS", 100)
+    page = scenes.signed_in(record([right, right], truth=None)).get(PAGE).text
+    assert "of the 240 answers" in page and "chart=time" in page
 
 
 def test_the_command_writes_a_page_or_json(tmp_path, monkeypatch):

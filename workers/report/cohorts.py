@@ -12,7 +12,6 @@ from workers.report.scores import Score, summary
 
 # An answer that took more than this many times the median held a break, and counts as that long.
 BREAK = 10
-FEWEST_SCORED = 5  # answers, for a worker to count in the comparison of the arms
 
 
 class Cohort(NamedTuple):
@@ -74,14 +73,15 @@ def assistance(cohorts: dict[int, Cohort], scored: list[Scored]) -> dict[str, An
     for one in scored:
         by_worker[one.answer.worker].append(one)
     arms = [
-        [rows for worker, rows in by_worker.items() if cohorts[worker].arm == arm and len(rows) >= FEWEST_SCORED]
-        for arm in ("assisted", "unassisted")
+        [rows for worker, rows in by_worker.items() if cohorts[worker].arm == arm] for arm in ("assisted", "unassisted")
     ]
     f1 = [[fmean(one.score.f1 for one in rows) for rows in arm] for arm in arms]
     seconds = [[median(one.answer.seconds for one in rows) for rows in arm] for arm in arms]
     shown = any(one.answer.suggestion is not None for rows in arms[0] for one in rows)
+    # Workers who happen to score alike must not make the difference look surer than a single answer could move it.
+    one_answer = 1 / max(1, min(sum(map(len, arm)) for arm in arms))
     return {
         "workers": [len(arm) for arm in arms],
-        "f1": unpaired(*f1) if shown else None,
-        "seconds": unpaired(*seconds) if shown else None,
+        "f1": unpaired(f1[0], f1[1], one_answer) if shown else None,
+        "seconds": unpaired(seconds[0], seconds[1]) if shown else None,
     }

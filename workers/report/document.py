@@ -19,11 +19,17 @@ def layout(report: dict[str, Any], chart_address: Callable[[dict[str, Any]], str
     return {
         "report": report,
         "sections": [
-            question | _tables(question) | {"chart": question["over_time"]["curves"] and chart_address(question)}
+            question | _tables(question) | {"chart": _has_chart(question) and chart_address(question)}
             for question in report["questions"]
         ],
         "definition": json.dumps(report["definition"], indent=2, ensure_ascii=False),
     }
+
+
+def _has_chart(question: dict[str, Any]) -> bool:
+    if question["over_time"]:
+        return bool(question["over_time"]["curves"])
+    return bool(question["agreement"][0]["tasks"] and question["people"]["items_per_hour"])
 
 
 def _tables(question: dict[str, Any]) -> dict[str, Any]:
@@ -51,7 +57,7 @@ def chart(curves: dict[str, list[dict[str, float]]]) -> str:
         name[:40]: [(point["seconds"] / size, point["points_per_hour"]) for point in curve]
         for name, curve in curves.items()
     }
-    return charts.line_chart(series, f"{unit} of work", "Points an hour, for one worker", percent=False)
+    return charts.line_chart(series, f"{unit} of work", "Points an hour", percent=False)
 
 
 def standalone(report: dict[str, Any]) -> str:

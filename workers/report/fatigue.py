@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 from ccf.inference.intervals import Figure, paired
 from tasks.models import Assignment, Question, Task
-from workers.report.cohorts import FEWEST_SCORED, Cohort, working_seconds
+from workers.report.cohorts import Cohort, working_seconds
 from workers.report.sample import cases_of
 from workers.report.scores import Score, Scorer
 
 STRETCHES = 6
+FEWEST_SCORED = 5  # answers, in a stretch of time
 MOST_CURVES = 6
 ANSWERS_PER_QUERY = 150  # what a query for one more worker costs, in answers read
 
@@ -48,9 +49,9 @@ def over_time(question: Question, cohorts: dict[int, Cohort], scorer: Scorer, mo
 
 def _timelines(question: Question, cohorts: dict[int, Cohort], most: int) -> dict[int, list[Step]]:
     """Takes workers from each cohort in turn, until it has `most` answers."""
-    active = set(question.skills.values_list("worker", flat=True))
+    active = sorted(cohorts.keys() & question.skills.values_list("worker", flat=True))
     members = defaultdict(list)
-    for worker in Random(0).sample(sorted(active & cohorts.keys()), len(active & cohorts.keys())):
+    for worker in Random(0).sample(active, len(active)):
         members[cohorts[worker]].append(worker)
     turns = [worker for worker in chain(*zip_longest(*members.values())) if worker]
     timelines, left = {}, most

@@ -24,8 +24,13 @@ MOST_ANSWERS = 100_000  # read for one question; more would narrow the intervals
 PACKAGES = ["ccf-crowd", "django", "numpy", "scipy", "scikit-learn"]
 
 
-def study_report(project: Project, *, only: str | None = None, most: int = MOST_ANSWERS) -> dict[str, Any]:
-    """Covers every question, or `only` the one so named. One with more than `most` answers is sampled."""
+def study_report(
+    project: Project, *, only: str | None = None, most: int = MOST_ANSWERS, timed: bool = True
+) -> dict[str, Any]:
+    """Covers every question, or `only` the one so named. One with more than `most` answers is sampled.
+
+    Without `timed`, `over_time` is None, which spares a second sample.
+    """
     questions = [one for one in project.questions.defer("options", "lessons") if only in (None, one.name)]
     return {
         "name": project.name,
@@ -36,7 +41,7 @@ def study_report(project: Project, *, only: str | None = None, most: int = MOST_
         "blocked_workers": project.workers.filter(blocked=True).count(),
         "started_at": project.started_at and project.started_at.isoformat(timespec="seconds"),
         "made_at": timezone.now().isoformat(timespec="seconds"),
-        "questions": [_question_report(question, most) for question in questions],
+        "questions": [_question_report(question, most, timed) for question in questions],
         "definition": definition_of(project),
         "versions": dict(_versions()),
     }
@@ -51,7 +56,7 @@ def _scorer(question: Question, counts: dict[str, int]) -> Scorer:
     return Scorer(question.kind, {label: points_for(count) for label, count in counts.items()})
 
 
-def _question_report(question: Question, most: int) -> dict[str, Any]:
+def _question_report(question: Question, most: int, timed: bool) -> dict[str, Any]:
     cohorts, counts, items = cohorts_of(question), label_counts(question, most), question.project.item_count
     scorer = _scorer(question, counts)
     cases, sampled = read_cases(question, cohorts, most)
@@ -61,7 +66,8 @@ def _question_report(question: Question, most: int) -> dict[str, Any]:
         for case in judged
         for answer, reference in scorer.references(case)
     ]
-    answers, time = [answer for case in cases for answer in case.answers], over_time(question, cohorts, scorer, most)
+    answers = [answer for case in cases for answer in case.answers]
+    time = over_time(question, cohorts, scorer, most) if timed else None
     found = {
         "name": question.name,
         "prompt": question.prompt,
@@ -78,7 +84,7 @@ def _question_report(question: Question, most: int) -> dict[str, Any]:
         "model": _model(question, judged, scorer),
         "contest": contest(judged, scorer),
         "assistance": assistance(cohorts, scored) if question.project.study else None,
-        "over_time": time | {"meaning": verdict.fatigue(time["change"])},
+        "over_time": time and time | {"meaning": verdict.fatigue(time["change"])},
         "agreement": _agreements(question, cohorts, cases, sampled),
         "labels": [
             {"name": name, "items": counts[id], "points": scorer.points[id]} for id, name in question.names.items()

@@ -14,7 +14,8 @@ from tasks.models.work import stored_estimate
 M = TypeVar("M", bound=Model)
 KNOWN = [Task.State.GOLD, Task.State.DECIDED]
 # Knuth's multiplicative hash spreads ids evenly, and does not fall in step with a file that repeats a pattern.
-SPREAD, LOTS = 2_654_435_761, 2**32
+# Django would take a lot beyond 2**31 for one that no integer column reaches, and drop the condition.
+SPREAD, LOTS = 1_327_217_885, 2**31
 
 
 class Answer(NamedTuple):

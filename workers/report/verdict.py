@@ -37,7 +37,7 @@ def verdict(question: Figures) -> Figures:
 
 def _decide(question: Figures) -> tuple[str, str]:
     person, surer, panel = (question["contest"][key] for key in ("person", "surer_half", "panel"))
-    help = question["assistance"] and question["assistance"]["f1"]
+    effect = question["assistance"] and question["assistance"]["f1"]
     if not question["model"]:
         return "unknown", "This question has no model, so there is nothing to compare people with."
     if not person:
@@ -48,12 +48,12 @@ def _decide(question: Figures) -> tuple[str, str]:
     if _keeps_up(person):
         if panel and panel["lead"]["high"] < 0:
             return "both", f"The model can stand in for one person, but {PANEL} people together do better."
-        return "model", f"The model does as well as one person or better, to within {MARGIN * 100:.0f} points."
+        return "model", f"The model beats one person, or trails by less than {MARGIN * 100:.0f} percentage points."
     if surer and _keeps_up(surer):
         return "both", "The model keeps up with a person where it is sure. Leave the other items to people."
     if person["lead"]["high"] >= 0:
         return "unknown", "The model may be as good as a person, or clearly worse. More gold would narrow it down."
-    if help and help["low"] > 0:
+    if effect and effect["low"] > 0:
         return "both", "The model alone does worse than a person, but its suggestions make people more accurate."
     return "people", "One person does better than the model, by more than chance explains."
 
@@ -65,7 +65,7 @@ def _keeps_up(compared: Figures) -> bool:
 def _evidence(question: Figures) -> Iterator[str]:
     frames = {
         "person": "On the same {items:,} items, the model scores {model:.0%} and one person {people:.0%}",
-        "surer_half": "On the {items:,} of them that it is surest of, it scores {model:.0%} and one person {people:.0%}",
+        "surer_half": "On the {items:,} that it is surest of, it scores {model:.0%} and one person {people:.0%}",
         "panel": f"On {{items:,}} items, it scores {{model:.0%}} and the vote of {PANEL} people {{people:.0%}}",
     }
     for key, frame in frames.items():
@@ -80,26 +80,32 @@ def _evidence(question: Figures) -> Iterator[str]:
 def _assistance(found: Figures) -> str:
     if not found["f1"]:
         return "Whether suggestions help is not known: it takes two scored workers in each arm, and suggestions shown."
-    accuracy = _direction(found["f1"], "made workers more accurate", "made workers less accurate", "accuracy")
-    speed = _direction(found["seconds"], "slowed them down", "sped them up", "speed")
-    seconds = "{value:+.1f} s an answer, between {low:+.1f} and {high:+.1f}".format(**found["seconds"])
+    accuracy = _direction(
+        found["f1"], "made workers more accurate", "made workers less accurate", "did not clearly change accuracy"
+    )
+    speed = _direction(found["seconds"], "slowed them down", "sped them up", "did not clearly change speed")
+    seconds = _signed(found["seconds"], "seconds an answer")
     return f"Suggestions {accuracy}: {in_points(found['f1'])}. They {speed}: {seconds}."
 
 
-def _direction(figure: Figure, up: str, down: str, subject: str) -> str:
-    return up if figure["low"] > 0 else down if figure["high"] < 0 else f"made no clear difference to {subject}"
+def _direction(figure: Figure, up: str, down: str, neither: str) -> str:
+    return up if figure["low"] > 0 else down if figure["high"] < 0 else neither
 
 
 def fatigue(change: Figure | None) -> str:
     if not change:
         return "Too few workers have enough scored answers to tell whether they tire."
-    effect = _direction(change, "made workers more accurate", "made workers less accurate", "accuracy")
-    return f"Working longer {effect}. From the first half of a worker's time to the second: {in_points(change)}."
+    trend = _direction(change, "rose", "fell", "did not clearly change")
+    return f"From the first half of a worker's time to the second, accuracy {trend}: {in_points(change)}."
 
 
 def in_points(figure: Figure) -> str:
-    value, low, high = (round(100 * one) for one in (figure["value"], figure["low"], figure["high"]))
-    return f"{value:+} points, between {low:+} and {high:+}".replace("-", "−")
+    return _signed(figure, "percentage points", 100)
+
+
+def _signed(figure: Figure, unit: str, scale: int = 1) -> str:
+    value, low, high = (f"{scale * one:+z.1f}" for one in (figure["value"], figure["low"], figure["high"]))
+    return f"{value} {unit} ({low} to {high})".replace("-", "−")
 
 
 def _cautions(question: Figures) -> Iterator[str]:
