@@ -18,6 +18,7 @@ from tasks.projects import lock
 
 # Fewer than this say too little about a model's accuracy.
 FEWEST_TO_MEASURE = 20
+ENOUGH_GOLD = 50  # for a curve that is steadier than one on the results
 
 
 class Example(NamedTuple):
@@ -63,7 +64,7 @@ def _measure(round: Round, learner: Learner, pairs: list[tuple[Example, Estimate
     if len(held_back) >= FEWEST_TO_MEASURE:
         predicted = learner.predict(features_at(round, learner, [one.position for one in held_back]))
         round.basis, pairs = Round.Basis.HELD_BACK, list(zip(held_back, predicted, strict=True))
-    elif len(gold) >= FEWEST_TO_MEASURE:
+    elif len(gold) >= ENOUGH_GOLD:
         round.basis, pairs = Round.Basis.GOLD, gold
     round.accuracy = fmean(round.question.kind.agreement(example.value, guess.value) for example, guess in pairs)
     round.measured_on = len(pairs)

@@ -17,6 +17,7 @@ from workers import queries
 from workers.models import Worker
 from workers.visits import Visit, note_presence, visiting
 
+LEAST_DOUBT = 0.02
 # Leases that ended with neither an answer nor a refusal.
 LAPSED = (Assignment.State.EXPIRED, Assignment.State.RETURNED)
 
@@ -64,7 +65,8 @@ def offer(visit: Visit, wanted: int = 1) -> Offer:
 
 def _lease_one(visit: Visit) -> Idle | None:
     reasons = []
-    for question in sorted(visit.questions.values(), key=lambda question: question.spent):
+    # Questions share the workers, and so the budget, in proportion to how doubtful their tasks are.
+    for question in sorted(visit.questions.values(), key=lambda question: question.spent / question.doubt):
         if (reason := _lease_from(visit, question)) is None:
             return None
         question.dry |= reason in (Idle.BUDGET, Idle.NOTHING) and not visit.leases
@@ -97,7 +99,9 @@ def _lease_from(visit: Visit, question: Question) -> Idle | None:
         return Idle.HELD_BACK
     if not decision.relaxed:
         question.welcomed_at = visit.now
-    _claim(visit, question, shortlist[decision.choice].pk, decision.reason)
+    task = shortlist[decision.choice]
+    question.doubt += 0.1 * (min(1, max(LEAST_DOUBT, task.priority)) - question.doubt)
+    _claim(visit, question, task.pk, decision.reason)
     return None
 
 

@@ -52,7 +52,7 @@ def profiles(question: Question, workers: Sequence[Worker]) -> list[Profile]:
 
 def _flags(question: Question, skill: Skill, history: dict[str, Any]) -> list[str]:
     """Signs of spam. They are for the operator to judge: none of them blocks anybody."""
-    chance, seconds = question.kind.chance(list(question.names)), history.get("seconds")
+    chance, seconds = 1 / max(2, len(question.labels)), history.get("seconds")
     many = skill.answers >= FEWEST_TO_FLAG
     hits, trials = skill.counts()
     signs = {

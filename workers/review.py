@@ -2,9 +2,9 @@
 
 from collections import Counter
 from statistics import median
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from tasks import audits
 from tasks.models import Assignment, Audit, Decision, Item, Project, Question, Result, Task
@@ -53,16 +53,16 @@ def contested(question: Question) -> list[int]:
     return list(tasks.values_list("item", flat=True))
 
 
-def _since_last_decision(question: Question, **which: Any) -> Any:
+def _since_last_decision(question: Question) -> QuerySet[Assignment]:
     """Whatever an expert has looked at since is dealt with."""
     later = Decision.objects.filter(
         question=question, item=OuterRef("task__item"), created_at__gt=OuterRef("leased_at")
     )
-    return Assignment.objects.filter(~Exists(later), **which)
+    return Assignment.objects.filter(~Exists(later))
 
 
 def reported(question: Question) -> list[int]:
-    found = _since_last_decision(question, question=question, state=Assignment.State.SKIPPED).exclude(problem="")
+    found = _since_last_decision(question).filter(question=question, state=Assignment.State.SKIPPED).exclude(problem="")
     return list(dict.fromkeys(found.order_by("id").values_list("task__item", flat=True)))
 
 
@@ -71,7 +71,7 @@ def suspect_gold(question: Question) -> list[int]:
     accuracy = {one.worker_id: one.skill.accuracy() for one in skills}
     bar = median(accuracy.values()) if accuracy else 0
     gold = question.tasks.filter(state=Task.State.GOLD)
-    answers = _since_last_decision(question, task__in=gold, sequence__isnull=False)
+    answers = _since_last_decision(question).filter(task__in=gold, sequence__isnull=False)
     tries: Counter[int] = Counter()
     misses: Counter[int] = Counter()
     for item, truth, worker, value in answers.values_list("task__item", "task__estimate", "worker", "value"):

@@ -15,7 +15,7 @@ from tasks.projects import lock
 from workers import queries
 from workers.models import Worker, WorkerSkill
 
-COUNTERS = ("answered", "spent", "changes", "urgent", "fresh", "dry", "welcomed_at", "answered_at")
+COUNTERS = ("answered", "spent", "changes", "urgent", "fresh", "doubt", "dry", "welcomed_at", "answered_at")
 SEEN_EVERY = timedelta(seconds=5)
 
 

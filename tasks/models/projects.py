@@ -11,7 +11,7 @@ from ccf.estimates import Document, Value
 from ccf.kinds import KINDS
 from ccf.kinds.base import Kind
 from ccf.routing import POLICIES
-from ccf.routing.base import Policy
+from ccf.routing.base import Policy, refit_is_due
 
 
 class Project(models.Model):
@@ -74,6 +74,7 @@ class Question(models.Model):
     spent = models.PositiveIntegerField(default=0)  # answers and open leases
     welcomed_at = models.DateTimeField(null=True)  # the last lease that the policy did not give grudgingly
     answered_at = models.DateTimeField(null=True)
+    doubt = models.FloatField(default=1)  # the priority of the tasks leased lately
     pace = models.FloatField(default=0)  # the median seconds of an answer
     dry = models.BooleanField(default=False)  # a worker has found no task since the last answer
 
@@ -150,8 +151,7 @@ class Question(models.Model):
 
     @property
     def refit_due(self) -> bool:
-        """Refits grow apart as answers grow, so their cost per answer stays constant."""
-        return self.changes - self.refitted >= max(10, self.answered // 20)
+        return refit_is_due(self.answered, self.changes - self.refitted)
 
 
 class Item(models.Model):
