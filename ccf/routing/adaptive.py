@@ -18,11 +18,13 @@ from ccf.routing.weighing import WEIGHERS, Weigher
 # Stopping. Both chances are per mark, so that a text with thirty entities can settle too.
 SURE = 0.98
 CONTESTED_BELOW = 0.9
+# With this many answers, a result that no majority backs is contested however sure it looks.
+FEWEST_TO_SPLIT = 4
 
 # Holding back.
 TRIAL = 5  # answers that every newcomer gets
-BAR_QUANTILE = 0.8
-NEARLY = 0.85  # of that worker's lead over a guess: a smaller shortfall is not worth turning anybody away
+GOOD_QUANTILE = 0.8  # where a good worker stands in the crowd
+NEARLY = 0.85  # of a good worker's lead over a guess: a smaller shortfall is not worth turning anybody away
 BENEFIT_OF_DOUBT = 0.25  # standard errors
 FEWEST_WELCOME = 3
 
@@ -47,9 +49,8 @@ class AdaptivePolicy(Policy):
     def choose(self, skill: Skill, shortlist: Sequence[Candidate], situation: Situation) -> Decision:
         welcome = self._welcomes(skill)
         if not welcome and situation.waited < 1:
-            return Decision(
-                None, f"held back: {skill.accuracy():.0%} accurate, and the bar is {self.fitted['bar']:.0%}"
-            )
+            bar = self.fitted["bar"]
+            return Decision(None, f"held back: {skill.accuracy():.0%} accurate, and the bar is {bar:.0%}")
         accuracies, chance = skill.accuracies(one.category for one in shortlist), self._weigher.chance
         # What an answer tells grows as the square of its lead over a guess.
         worth = [one.priority * max(accuracies[one.category] - chance, 0.01) ** 2 for one in shortlist]
@@ -91,9 +92,8 @@ class AdaptivePolicy(Policy):
     def plan(self, situation: Situation, rounds: int) -> Plan:
         answers = round_size(situation)
         if rounds and not self.fitted.get("modelled") and not self.overlap:
-            return Plan(
-                MOST_OPEN, answers
-            )  # no model will pick better items later, so priority alone shares the budget
+            # No model will pick better items later, so all are opened, and their priorities share out the budget.
+            return Plan(MOST_OPEN, answers)
         return Plan(ceil(answers / (self.overlap or 1)), answers)
 
     @property
@@ -108,22 +108,21 @@ class AdaptivePolicy(Policy):
         if not self.overlap and sureness < SURE and len(values) < MOST_ANSWERS:
             doubt = 1 - estimate.confidence
             return Verdict(estimate, "open", doubt + (doubt > fitted.get("urgent", 1)), 1)
-        # An empty result is sure when every mark is unlikely, even if nobody agrees with it.
         backing = fmean(self.kind.agreement(value, estimate.value) for value in values)
-        contested = backing == 0 or (backing < 1 and sureness < CONTESTED_BELOW)
+        split = backing <= 0.5 and len(values) >= FEWEST_TO_SPLIT
+        contested = split or (backing < 1 and sureness < CONTESTED_BELOW)
         return Verdict(estimate, "contested" if contested else "settled", 0.0, 0)
 
     def _welcomes(self, skill: Skill) -> bool:
-        return skill.answers < TRIAL or skill.accuracy() + BENEFIT_OF_DOUBT * skill.spread() >= self.fitted.get(
-            "bar", 0
-        )
+        hope = skill.accuracy() + BENEFIT_OF_DOUBT * skill.spread()
+        return skill.answers < TRIAL or hope >= self.fitted.get("bar", 0)
 
     def _bar(self, skills: Collection[Skill]) -> float:
-        """It keeps the best of the crowd, and a few at least, unless those are little better than a guess."""
+        """It keeps whoever is nearly good, and a few workers at least, unless they are far behind the best."""
         accuracies = np.array([skill.accuracy() for skill in skills])
         # Regulars count for more than passers-by, yet not so much that those who pass the bar keep raising it.
         presence = [sqrt(skill.answers) for skill in skills]
-        good = np.quantile(accuracies, BAR_QUANTILE, weights=presence, method="inverted_cdf")
+        good = np.quantile(accuracies, GOOD_QUANTILE, weights=presence, method="inverted_cdf")
         needed = np.sort(accuracies)[-max(FEWEST_WELCOME, self.overlap or 0) :][0]
         chance = self._weigher.chance
         return float(min(chance + NEARLY * (good - chance), max(needed, (accuracies.max() + chance) / 2)))

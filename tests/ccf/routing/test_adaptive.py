@@ -25,9 +25,10 @@ def worker(accuracy, answers=100, gold=3):
     return Skill({"a": accuracy * answers}, {"a": answers}, answers, gold)
 
 
-def test_it_beats_a_vote_that_costs_more(simulation):
-    world = simulation(items=300, workers=20)
-    assert world.score(world.run(ADAPTIVE, 600).finish()) > world.score(world.vote(3))
+def test_with_neither_gold_nor_a_model_it_beats_a_vote_that_costs_more(simulation):
+    worlds = [simulation(items=300, workers=20, seed=seed) for seed in range(4)]
+    gains = [world.score(world.run(ADAPTIVE, 600).finish()) - world.score(world.vote(3)) for world in worlds]
+    assert fmean(gains) > 0
 
 
 def test_with_a_model_it_beats_a_vote_of_five_for_a_tenth(simulation):
@@ -87,7 +88,7 @@ def test_a_sure_model_does_not_settle_a_task_that_nobody_has_seen():
 
 
 @pytest.mark.parametrize(
-    ("kind", "one", "other"), [("choice", "a", "b"), ("multi", ["a"], ["b"]), ("spans", [[0, 2, "a"]], [[0, 3, "a"]])]
+    ("kind", "one", "other"), [("choice", "a", "b"), ("multi", ["a"], []), ("spans", [[0, 2, "a"]], [[0, 3, "a"]])]
 )
 def test_agreement_settles_a_task_and_lasting_disagreement_flags_it(kind, one, other):
     def state(*values):
