@@ -8,10 +8,14 @@ from click.testing import CliRunner
 from django.utils import timezone
 
 from ccf.cli import main
+from ccf.estimates import Estimate
+from ccf.kinds import KINDS
 from tasks.models import Assignment, Project, Task
 from workers.models import Worker, WorkerSkill
+from workers.report.contest import contest
 from workers.report.figures import study_report
-from workers.report.scores import points_for
+from workers.report.sample import Answer, Case
+from workers.report.scores import Scorer, points_for
 
 pytestmark = pytest.mark.usefixtures("db")
 PAGE = "/projects/test/report/"
@@ -91,6 +95,18 @@ def test_without_experts_the_verdict_is_tentative_and_says_why():
     assert found["reference"]["basis"] == "others"
     assert found["verdict"]["headline"] == "It looks as if people should do this job."
     assert "hard items" in " ".join(found["verdict"]["cautions"])
+
+
+def test_buying_answers_where_the_model_disagrees_favours_neither_side():
+    """The model and the workers are equally good here, and only a disagreement buys more answers."""
+    rng, cases = Random(0), []
+    for number in range(6000):
+        guess, *given = ("0" if rng.random() < 0.8 else rng.choice("123") for _ in range(4))
+        bought = 1 if given[0] == guess else 2 if given[1] == given[0] else 3
+        answers = [Answer(worker, value, None, 1) for worker, value in enumerate(given[:bought])]
+        cases.append(Case(number, None, False, Estimate(guess, 0.8), answers))
+    lead = contest(cases, Scorer(KINDS["choice"], {}))["person"]["lead"]
+    assert -0.1 < lead["low"] < 0 < lead["high"] < 0.1
 
 
 def test_items_decided_in_review_come_with_a_caution():

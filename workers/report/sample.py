@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple, TypeVar
 
-from django.db.models import F, Model, QuerySet
+from django.db.models import Exists, F, Model, OuterRef, QuerySet
 
 from ccf.estimates import Estimate, Value
 from tasks import sql
@@ -50,6 +50,7 @@ def read_cases(question: Question, workers: Collection[int], most: int) -> tuple
     answer_share = room / max(1, on_known * min(1, known_share))
     share = (most - min(room, on_known)) / max(1, question.answered - on_known)
     ordinary = question.tasks.filter(state__in=[state for state in Task.State if state not in KNOWN])
+    ordinary = ordinary.filter(Exists(Assignment.objects.filter(task=OuterRef("pk"))))  # a round may open very many
     cases = cases_of(thinned(known, known_share).values_list("id", flat=True), workers, answer_share)
     cases += cases_of(thinned(ordinary, share).values_list("id", flat=True), workers)
     return cases, min(known_share, answer_share, share) < 1
@@ -65,10 +66,11 @@ def cases_of(tasks: Iterable[int], workers: Collection[int], share: float = 1) -
             if worker in workers:
                 answers[task].append(Answer(worker, *rest))
         chosen = Task.objects.filter(id__in=batch).order_by("id")
-        truths = {id: row for id, *row in chosen.filter(state__in=KNOWN).values_list("id", "estimate", "state")}
+        known = chosen.filter(state__in=KNOWN).values_list("id", "estimate", "state")
+        truths = {id: (estimate[0], state == Task.State.GOLD) for id, estimate, state in known if estimate}
         for id, prior in chosen.values_list("id", "prior"):
-            estimate, state = truths.get(id, ([None], ""))
-            cases.append(Case(id, estimate[0], state == Task.State.GOLD, stored_estimate(prior), answers[id]))
+            truth, is_gold = truths.get(id, (None, False))
+            cases.append(Case(id, truth, is_gold, stored_estimate(prior), answers[id]))
     return cases
 
 
