@@ -6,10 +6,21 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
 from pydantic_core import ErrorDetails
 
 from ccf.errors import InputError, located, unknown
+from ccf.evidence import DEFAULT_FUNCTIONS
 from ccf.formats.reading import is_storable, read_lines
 from ccf.formats.words import read_words
 from ccf.kinds import KINDS, QUESTION_KINDS
@@ -20,6 +31,7 @@ from ccf.routing import POLICIES
 NO_MODEL = "none"
 RESULT_SUFFIXES = ("", "_confidence", "_source", "_certified")
 LARGEST_COUNT = 2_000_000_000
+EVIDENCE_SETTINGS = ("ask", "keywords", "patterns", "functions")
 
 
 def _check_name(name: str) -> str:
@@ -28,9 +40,20 @@ def _check_name(name: str) -> str:
     return name
 
 
+def _check_terms(terms: object, check: ValidatorFunctionWrapHandler) -> object:
+    """One message, in place of one for each shape that the terms might have had."""
+    try:
+        return check(terms)
+    except ValidationError:
+        raise InputError("expected a list of up to 500 texts, none empty, or a table of such lists by label") from None
+
+
 Name = Annotated[str, StringConstraints(max_length=64), AfterValidator(_check_name)]
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Prose = Annotated[str, StringConstraints(max_length=50_000)]
+Phrase = Annotated[str, StringConstraints(min_length=1, max_length=1000)]
+Phrases = Annotated[list[Phrase], Field(max_length=500)]
+Terms = Annotated[Phrases | dict[str, Phrases], WrapValidator(_check_terms)]
 Budget = Annotated[int, Field(ge=1, le=LARGEST_COUNT)]
 Overlap = Annotated[int, Field(ge=1, le=100)]
 
@@ -46,7 +69,7 @@ class Example(Schema):
 
 
 class QuestionDefinition(Schema):
-    kind: str = Field(description="The shape of an answer: choice, multi or spans.")
+    kind: str = Field(description="The shape of an answer: choice, multi, spans or evidence.")
     prompt: Prose = Field(min_length=1, description="What workers are asked.")
     labels: list[Line] = Field(max_length=5000, description="The labels to pick from.")
     descriptions: dict[str, Prose] = Field({}, description="What each label means, by label.")
@@ -65,6 +88,10 @@ class QuestionDefinition(Schema):
     references: list[Prose] | None = Field(None, description="Patterns of law references, as features (multi).")
     augment: bool | None = Field(None, description="Make more texts for rare labels (multi).")
     encoder: Line | None = Field(None, description="The transformer's Hugging Face name or folder; operators only.")
+    ask: list[Phrase] = Field([], max_length=20, description="Questions that the evidence would answer (evidence).")
+    keywords: Terms = Field([], description="Words that evidence may hold: a list, or lists by label (evidence).")
+    patterns: Terms = Field([], description="Regular expressions that match evidence, given like keywords (evidence).")
+    functions: list[Line] = Field([], max_length=20, description="The labelling functions to use (evidence).")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -82,6 +109,10 @@ class QuestionDefinition(Schema):
                     example.value = kind.parse(example.value, text=example.text, labels=self.labels)
         if self.max_labels and kind.column != "labels":
             raise InputError(f"max_labels does not apply to a {kind.name} question")
+        for key in EVIDENCE_SETTINGS:
+            if getattr(self, key) and kind.column != "evidence":
+                raise InputError(f"{key} does not apply to a {kind.name} question")
+        check_distinct("function", self.functions)
         if self.policy is not None and self.policy not in POLICIES:
             raise unknown("policy", self.policy, list(POLICIES))
         self._check_model()
@@ -94,7 +125,8 @@ class QuestionDefinition(Schema):
                     raise InputError(f'{key} needs a model, but model is "{NO_MODEL}"')
         elif self.model is not None and self.model not in LEARNERS:
             raise unknown("model", self.model, [*LEARNERS, NO_MODEL])
-        elif self.model or self.references:  # the default needs no check, and importing it takes a second
+        elif self.model or self.references or self.keywords or self.patterns or self.functions:
+            # Otherwise the default needs no check, and importing it takes a second.
             make_learner(self.model or KINDS[self.kind].default_model, self.kind, self.labels, self.options())
         if self.selection is not None:
             from ccf.learners.selection import SELECTIONS
@@ -103,7 +135,23 @@ class QuestionDefinition(Schema):
                 raise unknown("selection", self.selection, SELECTIONS)
 
     def options(self) -> Options:
-        return Options(self.words, self.max_labels, self.references, self.augment, self.encoder)
+        return Options(self.words, self.max_labels, self.references, self.augment, self.encoder, self._inquiry())
+
+    def _inquiry(self) -> dict[str, Any] | None:
+        if KINDS[self.kind].column != "evidence":
+            return None
+        terms = {key: self._by_position(key) for key in ("keywords", "patterns")}
+        functions = self.functions or DEFAULT_FUNCTIONS
+        return {"prompt": self.prompt, "labels": self.labels, "ask": self.ask, **terms, "functions": functions}
+
+    def _by_position(self, key: str) -> list[list[Any]]:
+        """Each term after its label's position, which outlasts a new name, or after None if it has no label."""
+        terms = getattr(self, key)
+        if isinstance(terms, list):
+            return [[None, term] for term in terms]
+        for label in terms.keys() - set(self.labels):
+            raise InputError(f"{key}: {unknown('label', label, self.labels)}")
+        return [[self.labels.index(label), term] for label in terms for term in terms[label]]
 
 
 class ProjectDefinition(Schema):

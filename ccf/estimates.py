@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,16 @@ class Document(NamedTuple):
     title: str = ""
 
 
+class Snippet(TypedDict):
+    """A passage offered as evidence for a label."""
+
+    value: str
+    start: int
+    end: int
+    score: float
+    agreeing: int  # how many labelling functions propose it
+
+
 class Estimate(NamedTuple):
     """A value with the chance that it is right. It survives JSON as a list: `Estimate(*stored)`."""
 
@@ -30,6 +40,8 @@ class Estimate(NamedTuple):
     category: str = ""
     # The likeliest labels with their probabilities, for kinds whose values are made of whole-item labels.
     scores: dict[str, float] | None = None
+    # Passages for a worker to accept or reject, best first.
+    candidates: list[Snippet] | None = None
 
 
 @dataclass
@@ -41,6 +53,7 @@ class Estimates:
     categories: Sequence[str]
     labels: Sequence[str] = ()
     probabilities: Floats | None = None  # a row per estimate, a column per label
+    candidates: Sequence[list[Snippet]] | None = None
 
     @classmethod
     def of_choices(cls, labels: Sequence[str], probabilities: Floats) -> "Estimates":
@@ -58,4 +71,5 @@ class Estimates:
         if self.probabilities is not None:
             row = self.probabilities[index]
             scores = {self.labels[column]: float(row[column]) for column in np.argsort(-row)[:MOST_SCORES].tolist()}
-        return Estimate(self.values[index], float(self.confidence[index]), self.categories[index], scores)
+        candidates = None if self.candidates is None else self.candidates[index]
+        return Estimate(self.values[index], float(self.confidence[index]), self.categories[index], scores, candidates)

@@ -13,3 +13,4 @@ _FOR_LABELS = {
 FOR_LABELS: Registry[Method] = Registry("method", _FOR_LABELS | _VOTES)
 FOR_LABEL_SETS: Registry[Method] = Registry("method", {"auto": "ccf.inference.sets:auto"} | _VOTES)
 FOR_SPANS: Registry[Method] = Registry("method", {"auto": "ccf.inference.spans:auto"} | _VOTES)
+FOR_EVIDENCE: Registry[Method] = Registry("method", {"auto": "ccf.inference.evidence:auto"} | _VOTES)

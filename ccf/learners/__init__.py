@@ -1,6 +1,7 @@
 """Models that learn a question's answers from text."""
 
 import os
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from ccf.errors import InputError
@@ -18,15 +19,15 @@ BUILT_IN = {
 }
 
 
-def plug_ins(setting: str) -> dict[str, str]:
-    """The operator's own models. Only the environment can give an import path, so that no file can run code."""
+def plug_ins(setting: str, variable: str = "CCF_MODELS", taken: Collection[str] = BUILT_IN) -> dict[str, str]:
+    """The operator's own classes. Only the environment can give an import path, so that no file can run code."""
     paths: dict[str, str] = {}
     for entry in filter(None, map(str.strip, setting.split(","))):
         name, _, path = map(str.strip, entry.partition("="))
         if not name or not all(path.partition(":")):
-            raise InputError(f"CCF_MODELS: expected name=package.module:Class, not {entry!r}")
-        if name in {*BUILT_IN, *paths, "none"}:
-            raise InputError(f"CCF_MODELS: the name {name!r} is taken")
+            raise InputError(f"{variable}: expected name=package.module:Class, not {entry!r}")
+        if name in {*taken, *paths, "none"}:
+            raise InputError(f"{variable}: the name {name!r} is taken")
         paths[name] = path
     return paths
 

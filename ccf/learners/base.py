@@ -15,6 +15,8 @@ Features: TypeAlias = Any
 # Arrays and plain JSON only, so that loading a model never runs code from the file.
 State: TypeAlias = dict[str, Any]
 
+FEWEST_EXAMPLES = 8
+
 
 @dataclass(frozen=True)
 class Options:
@@ -26,6 +28,7 @@ class Options:
     references: Sequence[str] | None = None  # patterns of law references; the built-in ones if None
     augment: bool | None = None  # rare labels' texts; the model's default if None
     encoder: str | None = None  # a Hugging Face name or a folder
+    evidence: Mapping[str, Any] | None = None  # the fields of `ccf.evidence.base.Inquiry`
 
 
 class Learner(ABC):
@@ -33,6 +36,7 @@ class Learner(ABC):
 
     name: str  # as it is registered
     kinds: ClassVar[tuple[str, ...]]
+    fewest_examples: ClassVar[int] = FEWEST_EXAMPLES  # before it is worth training
     # A model that cross-validates as it fits leaves its predictions of the examples here, to save doing it twice.
     out_of_fold: Estimates | None = None
 

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ccf.estimates import Estimate, Floats, Value
+from ccf.learners.base import FEWEST_EXAMPLES as FEWEST_EXAMPLES
 from ccf.learners.base import Features, Learner
 
 FOLDS = 4
-FEWEST_EXAMPLES = 8
 
 
 def train(learner: Learner, features: Features, values: Sequence[Value], weights: Floats) -> list[Estimate]:
-    """Fits the learner to at least `FEWEST_EXAMPLES` examples, and returns their out-of-fold predictions."""
+    """Fits the learner to at least its `fewest_examples`, and returns their out-of-fold predictions."""
     before = copy(learner)
     learner.fit(features, values, weights)
     if learner.out_of_fold is not None:
