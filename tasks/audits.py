@@ -90,7 +90,7 @@ def latest_check(question: Question) -> Audit | None:
 
 def human_results(audit: Audit) -> dict[int, tuple[Value, str]]:
     """The value and source of each sampled item that people have answered or decided."""
-    found = {}
+    found: dict[int, tuple[Value, str]] = {}
     for batch in sql.batched(row[0] for row in audit.sample):
         results = audit.question.results.filter(item__in=batch).exclude(source=Result.Source.MODEL)
         found |= {item: (value, source) for item, value, source in results.values_list("item", "value", "source")}

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from hashlib import sha256
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
 
@@ -82,12 +82,12 @@ class Reader:
         try:
             row.value(self.text)
         except InputError as error:
-            raise InputError(f"{error}; the first row must be the header, and --text names another column") from None
+            raise InputError(f"{error}; --text names another column of texts") from None
         if self.id:
             row.value(self.id)
 
     def _entry(self, row: Row) -> Entry:
-        if not row.file.lower().endswith("l") and any(f"{one.name}_certified" in row.cells for one in self.questions):
+        if row.is_table and any(f"{one.name}_certified" in row.cells for one in self.questions):
             # CCF's own table, in which an apostrophe keeps a spreadsheet from running a text as a formula.
             row = row._replace(
                 cells={
@@ -169,7 +169,7 @@ def import_items(
 def _store(project: Project, entries: list[Entry], reader: Reader, report: Imported) -> int:
     """Returns how many entries were there already with other columns."""
     stored = project.items.filter(key__in=[entry.key for entry in entries])
-    known = {key: rest for key, *rest in stored.values_list("key", "text", "title", "columns")}
+    known: dict[str, list[Any]] = {key: rest for key, *rest in stored.values_list("key", "text", "title", "columns")}
     new, differing = [], 0
     for row, key, text, title, columns, _ in entries:
         if key not in known:

@@ -24,7 +24,7 @@ _project_with_id = sql.Select([Project], "tasks_project project WHERE id = %s")
 def find_project(name: str) -> Project:
     if project := Project.objects.filter(name=name).first():
         return project
-    raise unknown("project", name, Project.objects.values_list("name", flat=True))
+    raise unknown("project", name, list(Project.objects.values_list("name", flat=True)))
 
 
 def find_question(project: Project, name: str | None) -> Question:

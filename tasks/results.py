@@ -1,6 +1,8 @@
-"""Writing results. An expert outranks the crowd, and the crowd outranks the model."""
+"""Writing and counting results. An expert outranks the crowd, and the crowd outranks the model."""
 
 from collections.abc import Iterable
+
+from django.db.models import Count, Sum
 
 from ccf.estimates import Value
 from tasks import sql
@@ -26,3 +28,15 @@ def store_results(question: Question, source: Source, rows: Iterable[tuple[int, 
         ((*row, source.value, False, question.pk) for row in rows),
         f"ON CONFLICT (item_id, question_id) DO UPDATE SET {updates} WHERE {_REPLACES[source]}",
     )
+
+
+def count_results(question: Question) -> tuple[dict[str, int], int, float | None]:
+    """How many there are by source, how many are certified, and the mean confidence of the crowd's and the model's."""
+    counts, certified, confidence = dict.fromkeys(Source.values, 0), 0, 0.0
+    groups = question.results.values_list("source", "certified").annotate(Count("confidence"), Sum("confidence"))
+    for source, is_certified, count, total in groups:
+        counts[source] += count
+        certified += count * is_certified
+        confidence += total * (source != Source.EXPERT)
+    inferred = counts[Source.CROWD] + counts[Source.MODEL]
+    return counts, certified, confidence / inferred if inferred else None

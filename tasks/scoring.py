@@ -1,9 +1,10 @@
 """Gives the model's label to every item that people have not answered, a chunk at a time."""
 
 from math import ceil
+from time import perf_counter
 
 import numpy as np
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, F, OuterRef, Q
 
 from ccf.learners.base import Learner
 from ccf.learners.selection import SELECTIONS
@@ -58,13 +59,15 @@ def _score_chunk(round: Round, learner: Learner, index: int) -> None:
         position__lt=min(round.items, (index + 1) * CHUNK),
     )
     pool = dict(items.order_by("position").values_list("position", "id"))
-    rows = []
+    rows, began = [], perf_counter()
     if pool:
         estimates = learner.predict(features_at(round, learner, list(pool)))
         doubt = SELECTIONS[question.selection or next(iter(SELECTIONS))](
             estimates, np.random.default_rng([round.number, index])
         )
         rows = list(zip(pool.values(), estimates.values, estimates.confidence.tolist(), doubt.tolist(), strict=True))
+    totals = {"scored": F("scored") + len(rows), "scoring_seconds": F("scoring_seconds") + (perf_counter() - began)}
     with lock(question.project_id):
+        Round.objects.filter(pk=round.pk).update(**totals)
         store_results(question, Result.Source.MODEL, rows)
         round.chunks.create(index=index)

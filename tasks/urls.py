@@ -1,5 +1,5 @@
 from django.contrib.auth import views as auth
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from tasks.api import accounts as accounts_api
 from tasks.api import items as items_api
@@ -36,7 +36,7 @@ project_api = [
     path("questions/<question>/items/<id:position>/decision/", items_api.DecisionView.as_view()),
 ]
 
-api = [
+api: list[URLPattern | URLResolver] = [
     path("projects/", projects_api.ProjectsView.as_view()),
     path("projects/<name>/", include(project_api)),
     path("accounts/", accounts_api.AccountsView.as_view()),

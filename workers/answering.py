@@ -108,7 +108,9 @@ def _judge(visit: Visit, question: Question, assignment: Assignment) -> None:
         # An answer that followed a suggestion already holds the model's opinion, which must not count twice.
         prior = None if any(suggestion is not None for _, _, suggestion in answers) else stored_estimate(task.prior)
         task.apply(question.policy().judge(prior, [answer[:2] for answer in answers], task.category))
-        store_results(question, Result.Source.CROWD, [(task.item_id, *task.estimate[:2], 0.0)])
+        store_results(
+            question, Result.Source.CROWD, [(task.item_id, task.estimate.value, task.estimate.confidence, 0.0)]
+        )
         task.answers = len(answers)
     task.changed = question.changes
     sql.save(task, ["estimate", "state", "priority", "places", "leased", "answers", "changed"])

@@ -3,11 +3,12 @@
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import Count, Sum
+from django.db.models import Count
 from django.utils import timezone
 
 from tasks import certificates
-from tasks.models import Project, Question, Result, Task
+from tasks.models import Project, Question, Task
+from tasks.results import count_results
 
 # What requesters commonly buy without CCF, to state a saving against.
 USUAL_OVERLAP = 5
@@ -38,14 +39,9 @@ def project_status(project: Project) -> dict[str, Any]:
 
 
 def _question_status(project: Project, question: Question) -> dict[str, Any]:
-    by_source = question.results.order_by().values_list("source", "certified").annotate(Count("id"), Sum("confidence"))
-    results, certified, confidence = dict.fromkeys(Result.Source.values, 0), 0, 0.0
-    for source, is_certified, count, total in by_source:
-        results[source] += count
-        certified += count * is_certified
-        confidence += total * (source != Result.Source.EXPERT)
+    results, certified, confidence = count_results(question)
     states = dict(question.tasks.order_by().values_list("state").annotate(Count("id")))
-    trained, inferred = question.rounds.exclude(accuracy=None).last(), results["crowd"] + results["model"]
+    trained = question.rounds.exclude(accuracy=None).last()
     return {
         "kind": question.kind_name,
         "model": question.model or None,
@@ -54,7 +50,7 @@ def _question_status(project: Project, question: Question) -> dict[str, Any]:
         "tasks": {state: states.get(state, 0) for state in Task.State.values},
         "results": results,
         "certified": certified,
-        "estimated_accuracy": confidence / inferred if inferred else None,
+        "estimated_accuracy": confidence,
         "model_accuracy": trained and trained.accuracy,
         "model_measured_on": trained and f"{trained.get_basis_display()} ({trained.measured_on:,} items)",
         "closed": question.get_closed_display() or None,

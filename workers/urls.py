@@ -21,6 +21,7 @@ project_api = [
     path("next/", work_api.NextView.as_view()),
     path("brief/", work_api.BriefView.as_view()),
     path("status/", oversight.StatusView.as_view()),
+    path("report/", oversight.ReportView.as_view()),
     path("workers/", oversight.WorkersView.as_view()),
     path("workers/<id:id>/block/", oversight.BlockView.as_view()),
     path("workers/<id:id>/link/", oversight.LinkView.as_view()),

@@ -48,7 +48,7 @@ class Visit:
         return self.skills[question.pk]
 
     def save_skill(self, question: Question) -> None:
-        row = (self.worker.pk, question.pk, asdict(self.skill(question)), {})
+        row: tuple = (self.worker.pk, question.pk, asdict(self.skill(question)), {})
         conflict = "ON CONFLICT (worker_id, question_id) DO UPDATE SET state = excluded.state"
         sql.insert(WorkerSkill, ["worker", "question", "state", "history"], [row], conflict)
 

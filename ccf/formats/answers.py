@@ -27,7 +27,7 @@ def read_answers(
     kind_name: str | None = None,
     documents: Mapping[str, Document] | None = None,
 ) -> tuple[Kind, Record]:
-    """Every row, in the file's order. The name of the values' column tells their kind, unless one is named."""
+    """In the file's order, less blocked workers'. The values' column tells their kind, unless one is named."""
     documents = documents or {}
     rows = _of_question(read_rows(path, encoding), question)
     first = next(rows)
@@ -38,6 +38,8 @@ def read_answers(
     # Millions of rows hold few different cells, so each is parsed once and stored once.
     parsed: dict[tuple[str, str | None], Value] = {}
     for row in chain([first], rows):
+        if "blocked" in row.cells and row.optional("blocked").casefold() == "true":  # in a project's export
+            continue
         task, cell = _name(row, "task"), row.value(column)
         text = documents[task].text if task in documents else None
         if not isinstance(cell, str) or (value := parsed.get((cell, text))) is None:
@@ -48,6 +50,8 @@ def read_answers(
         tasks.append(task)
         workers.append(_name(row, "worker"))
         values.append(value)
+    if not tasks:
+        raise InputError(f"{path.name}: every answer is a blocked worker's")
     if documents and documents.keys().isdisjoint(tasks):
         raise InputError(f"{path.name}: none of its tasks has a text; the first is {tasks[0]!r}")
     return kind, Record(tasks, workers, values, sorted(labels), documents=documents)
@@ -166,5 +170,5 @@ def _name(row: Row, column: str) -> str:
 
 def _unguarded(row: Row, cell: Value) -> Value:
     """Takes off the apostrophe with which our own tables keep a cell from running as a formula."""
-    is_guarded = isinstance(cell, str) and cell.startswith("'") and row.file.lower().endswith((".csv", ".tsv"))
+    is_guarded = isinstance(cell, str) and cell.startswith("'") and row.is_table
     return unguard(cell) if is_guarded else cell

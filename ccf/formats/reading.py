@@ -30,6 +30,10 @@ class Row(NamedTuple):
     def where(self) -> str:
         return f"{self.file}, line {self.line}"
 
+    @property
+    def is_table(self) -> bool:
+        return self.file.lower().endswith((".csv", ".tsv"))
+
     def column(self, name: str) -> str | None:
         """The file's own spelling of a column, which may differ from `name` in letter case."""
         if name in self.cells:
@@ -38,7 +42,9 @@ class Row(NamedTuple):
 
     def value(self, name: str) -> Any:
         if (column := self.column(name)) is None:
-            raise InputError(f"{self.where}: there is no column {name!r}, only {', '.join(map(repr, self.cells))}")
+            advice = "; the header must be the first row, with no title above it" * self.is_table
+            found = ", ".join(map(repr, self.cells))
+            raise InputError(f"{self.where}: there is no column {name!r}, only {found:.400}{advice}")
         return self.cells[column]
 
     def string(self, name: str) -> str:
@@ -162,6 +168,8 @@ def _read_json_lines(lines: Iterator[str], name: str) -> Iterator[tuple[int, dic
         if not line.strip():
             continue
         where = f"{name}, line {number}"
+        if line.lstrip().startswith("["):
+            raise InputError(f"{where}: this is a JSON list; JSON Lines has one object on each line, and no brackets")
         try:
             cells = _DECODER.decode(line)
         except (ValueError, RecursionError) as error:

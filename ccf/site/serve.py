@@ -74,7 +74,7 @@ def serve(listener: socket.socket, when_ready: Callable[[], None]) -> None:
         signal.signal(number, lambda *_: stop.set())
     if settings.BROKER_FILE:
         with app.connection_for_write() as broker:  # its tables, before three processes race to create them
-            broker.default_channel.queue_declare(app.conf.task_default_queue)
+            app.amqp.queues[app.conf.task_default_queue](broker.default_channel).declare()
     connections.close_all()
     wanted = commands(listener)
     children = {name: _start(command, listener) for name, command in wanted.items()}

@@ -228,6 +228,8 @@ class Migration(migrations.Migration):
                 ("measured_on", models.PositiveIntegerField(default=0)),
                 ("model_file", models.CharField(blank=True, max_length=200)),
                 ("feature_folder", models.CharField(blank=True, max_length=200)),
+                ("scored", models.PositiveIntegerField(default=0)),
+                ("scoring_seconds", models.FloatField(default=0)),
                 ("opened", models.PositiveIntegerField(default=0)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
             ],

@@ -1,5 +1,7 @@
 """What the loop has done so far."""
 
+from typing import Any
+
 from django.db import models
 
 from tasks.models.projects import Question
@@ -23,6 +25,8 @@ class Round(models.Model):
     measured_on = models.PositiveIntegerField(default=0)
     model_file = models.CharField(max_length=200, blank=True)  # empty if it trained none, or the file is pruned
     feature_folder = models.CharField(max_length=200, blank=True)
+    scored = models.PositiveIntegerField(default=0)  # items that its model labelled,
+    scoring_seconds = models.FloatField(default=0)  # and the time that took, summed over Celery workers
     opened = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -56,7 +60,7 @@ class Audit(models.Model):
     round = models.ForeignKey(Round, models.CASCADE, null=True, related_name="audits")  # whose model is on trial
     precision = models.FloatField(null=True)  # what is to be certified
     sample = models.JSONField()  # [item id, value, confidence] as they were when it was drawn
-    outcome = models.JSONField(null=True)
+    outcome: Any = models.JSONField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

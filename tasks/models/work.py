@@ -1,5 +1,7 @@
 """Assignments and decisions are the record. Results, and all of a task's standing, derive from them."""
 
+from typing import Any
+
 from django.conf import settings
 from django.db import models
 
@@ -24,7 +26,7 @@ class Task(models.Model):
     prior = models.JSONField(null=True)  # an Estimate by a model that has not seen this task's answers
 
     state = models.CharField(max_length=16, choices=State, default=State.OPEN)
-    estimate = models.JSONField(null=True)  # for gold and decided tasks, the expert's value
+    estimate: Any = models.JSONField(null=True)  # for gold and decided tasks, the expert's value
     priority = models.FloatField(default=0)
     places = models.PositiveIntegerField(default=0)
     leased = models.PositiveIntegerField(default=0)

@@ -1,9 +1,9 @@
 """Upload, preview, pick columns: the way in for a new project and for more items alike."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import astuple, dataclass
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from django import forms
 from django.contrib import messages
@@ -39,7 +39,8 @@ ENCODINGS = {
 }
 
 
-class Upload(NamedTuple):
+@dataclass
+class Upload:
     stored: str
     name: str
     encoding: str
@@ -49,10 +50,9 @@ class Upload(NamedTuple):
     def columns(self) -> list[str]:
         return list(dict.fromkeys(column for row in self.preview for column in row))
 
-    @contextmanager
-    def rows(self) -> Iterator[Iterator[Row]]:
+    def rows(self) -> Iterator[Row]:
         with uploads.kept_file(self.stored, self.name) as path:
-            yield read_rows(path, self.encoding)
+            yield from read_rows(path, self.encoding)
 
 
 class FileForm(forms.Form):
@@ -82,11 +82,7 @@ class ColumnsForm(forms.Form):
         self.initial = {"text": named.get("text", longest), "id": named.get("id", "")} | dict(self.initial)
 
     def import_into(self, project: Project, upload: Upload, request: SignedIn) -> Imported:
-        chosen = self.cleaned_data
-        with upload.rows() as rows:
-            return import_items(
-                project, rows, text=chosen["text"], id=chosen["id"] or None, gold=chosen["gold"], author=request.user
-            )
+        return import_items(project, upload.rows(), **self.cleaned_data, author=request.user)
 
 
 def _upload(request: SignedIn) -> Upload | None:
@@ -101,12 +97,11 @@ def _choose_file(request: SignedIn, context: dict[str, Any]) -> HttpResponse:
         file, key = form.cleaned_data["file"], new_token()[:12]
         with reporting(form):
             upload = Upload(uploads.keep(file), file.name, form.cleaned_data["encoding"], [])
-            with upload.rows() as rows:
-                first = list(islice(rows, PREVIEW_ROWS))
-            preview = [{column: as_text(cell)[:160] for column, cell in row.cells.items()} for row in first]
-            if not any(preview):
+            first = list(islice(upload.rows(), PREVIEW_ROWS))
+            upload.preview = [{column: as_text(cell)[:160] for column, cell in row.cells.items()} for row in first]
+            if not any(upload.preview):
                 raise InputError(f"{file.name}: its first rows have no columns")
-            request.session[f"upload-{key}"] = upload._replace(preview=preview)
+            request.session[f"upload-{key}"] = astuple(upload)
             return redirect(f"{request.path}?upload={key}" + "&gold" * ("gold" in request.GET))
     return render(request, "tasks/choose_file.html", context | {"form": form})
 

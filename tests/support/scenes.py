@@ -1,9 +1,12 @@
 """Builds projects for tests that run in this process, and plays their workers through the worker API."""
 
+from datetime import timedelta
+from functools import partial
 from random import Random
 
 from django.contrib.auth.models import User
 from django.test import Client
+from django.utils import timezone
 
 from ccf.definition import ProjectDefinition, validate
 from ccf.formats.reading import Row
@@ -115,8 +118,8 @@ class Person:
 def finish(project, people, answer=lambda person, text: truth_of(text), turns=400):
     """The people take turns, with the jobs in between, until the project is done."""
     for _ in range(turns):
-        for person in people:
-            person.work(lambda text, person=person: answer(person, text), most=8)
+        if not any([person.work(partial(answer, person), most=8) for person in people]):  # noqa: C419
+            project.questions.update(welcomed_at=timezone.now() - timedelta(minutes=10))  # work has waited
         if (project := run_jobs(project)).state == "done":
             return project
     raise AssertionError("the project did not finish")

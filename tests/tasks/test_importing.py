@@ -8,12 +8,14 @@ from hypothesis import strategies as st
 from scenes import Person, as_rows, finish, make_project
 
 from ccf.errors import InputError
+from ccf.formats.answers import read_answers
 from ccf.formats.reading import read_rows
 from ccf.formats.writing import write_text
 from tasks.exporting import export
 from tasks.importing import import_items
 from tasks.models import Item, Project
 from tasks.projects import delete_project
+from workers.invitations import set_blocked
 
 pytestmark = pytest.mark.django_db
 SPANS = {"kind": "spans", "labels": ["PER", "LOC"]}
@@ -95,6 +97,14 @@ def test_conll_has_a_token_and_its_tag_on_each_line():
     add(project, {"text": "张三住在北京。", "label": [[0, 2, "PER"], [4, 6, "LOC"]]}, gold=True)
     lines = "".join(export(Project.objects.get(), "conll")).split("\n")
     assert [line.split()[1] for line in lines if line] == ["B-PER", "I-PER", "O", "O", "B-LOC", "I-LOC", "O"]
+
+
+def test_exported_answers_are_read_back_without_a_blocked_workers(tmp_path):
+    project = make_project(2, question={"overlap": 2})
+    finish(project, people := [Person(project), Person(project)])
+    set_blocked(people[0].worker, True)
+    write_text(tmp_path / "answers.csv", export(project, "csv", answers=True))
+    assert read_answers(tmp_path / "answers.csv")[1].workers == [people[1].name] * 2
 
 
 def test_answers_are_exported_by_name():

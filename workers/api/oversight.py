@@ -11,13 +11,14 @@ from rest_framework.response import Response
 from ccf.definition import Line, Schema
 from ccf.site.api import body
 from tasks.access import Role
-from tasks.api.base import AccountView, Page, Paging, each, operation
+from tasks.api.base import AccountView, Page, Paging, Query, each, operation
 from tasks.api.items import ItemReply, describe_items
 from tasks.models import Assignment, Question
 from tasks.rounds import items_by_id
 from workers import invitations
 from workers.models import Worker
 from workers.profiles import Profile, profiles
+from workers.report.figures import study_report
 from workers.review import queues, story
 from workers.status import project_status
 
@@ -27,6 +28,20 @@ class StatusView(AccountView):
     def get(self, request: Request, name: str) -> Response:
         """What `ccf status --json` prints."""
         return Response(project_status(self.project(name, Role.REVIEWER)))
+
+
+class Depth(Query):
+    full: bool = Field(False, description="Read as many answers as `ccf report` does, which can take seconds.")
+
+
+class ReportView(AccountView):
+    @operation("get_report", "results", dict, query=(Depth,))
+    def get(self, request: Request, name: str) -> Response:
+        """The figures of the study report."""
+        project = self.project(name, Role.REVIEWER)
+        return Response(
+            study_report(project) if self.query(Depth).full else study_report(project, most=2000, timed=False)
+        )
 
 
 class NewWorkers(Schema):

@@ -31,6 +31,9 @@ class InviteForm(forms.Form):
     group = forms.CharField(required=False, max_length=200, help_text="Such as lawyers. The report compares groups.")
     names = forms.CharField(required=False, widget=area(2), label="Or their names", help_text="One on each line.")
 
+    def clean_names(self) -> list[str]:
+        return lines(self.cleaned_data["names"])
+
 
 def _sparkline(profile: Profile) -> str:
     steps = max(1, len(profile.curve) - 1)
@@ -60,7 +63,7 @@ def invite(request: SignedIn, project: Project) -> HttpResponse:
     form, invited = InviteForm(request.POST or None), []
     if form.is_valid():
         with reporting(form):
-            invited = invitations.invite(project, **form.cleaned_data | {"names": lines(form.cleaned_data["names"])})
+            invited = invitations.invite(project, **form.cleaned_data)
     return render(request, "workers/invite.html", {"project": project, "form": form, "invited": invited})
 
 

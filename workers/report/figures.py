@@ -5,14 +5,15 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any
 
-from django.db.models import Count
+from django.db.models import Sum
 from django.utils import timezone
 
 from ccf.inference.agreement import agreement
 from tasks import audits, certificates
 from tasks.learning import FEWEST_TO_MEASURE
-from tasks.models import Project, Question, Result
+from tasks.models import Project, Question
 from tasks.projects import definition_of
+from tasks.results import count_results
 from workers.report import verdict
 from workers.report.cohorts import Cohort, Scored, assistance, by_cohort, cohorts_of, performance
 from workers.report.contest import contest
@@ -112,7 +113,10 @@ def _model(question: Question, judged: list[Case], scorer: Scorer) -> dict[str, 
         reference = next((value for _, value in scorer.references(case)), case.truth)
         if case.prior and reference is not None:
             scores.append((case.id, scorer.score(case.prior.value, reference)))
-    return {"name": f"The model ({question.model})", **summary(scores)}
+    spent = question.rounds.aggregate(items=Sum("scored", default=0), seconds=Sum("scoring_seconds"))
+    each = spent["seconds"] / spent["items"] if spent["items"] else None
+    speed = {"items_per_hour": each and 3600 / each, "seconds_for_corpus": each and each * question.project.item_count}
+    return {"name": f"The model ({question.model})", **summary(scores), **speed}
 
 
 def _agreements(
@@ -135,10 +139,7 @@ def _agreements(
 
 def _record(question: Question) -> dict[str, Any]:
     """How this question's results came about."""
-    results, certified = dict.fromkeys(Result.Source.values, 0), 0
-    for source, is_certified, count in question.results.values_list("source", "certified").annotate(Count("id")):
-        results[source] += count
-        certified += count * is_certified
+    results, certified, _ = count_results(question)
     trained, check = question.rounds.exclude(accuracy=None).last(), audits.latest_check(question)
     return {
         "answers": question.answered,

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple, TypeVar
 
 from django.db.models import Exists, F, Model, OuterRef, QuerySet
+from django.db.models.lookups import LessThan
 
 from ccf.estimates import Estimate, Value
 from tasks import sql
@@ -37,7 +38,7 @@ class Case(NamedTuple):
 
 def thinned(rows: QuerySet[M], share: float) -> QuerySet[M]:
     """The same rows every time. Their ids alone decide, which an index can supply."""
-    return rows if share >= 1 else rows.alias(lot=F("id") * SPREAD % LOTS).filter(lot__lt=int(share * LOTS))
+    return rows if share >= 1 else rows.filter(LessThan(F("id") * SPREAD % LOTS, int(share * LOTS)))
 
 
 def read_cases(question: Question, workers: Collection[int], most: int) -> tuple[list[Case], bool]:

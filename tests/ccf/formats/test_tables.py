@@ -46,10 +46,11 @@ def test_another_encoding_is_never_garbled(tmp_path):
         ("a.csv", 'id,text\n1,"open\n2,b\n', "line 2: broken quoting"),
         ("a.csv", "text,text\na,b\n", "'text' appears 2 times"),
         ("a.jsonl", '{"text": "a"}\n{"text": \n', "line 2: not a JSON object"),
-        ("a.jsonl", '["a"]', "line 1: expected an object"),
+        ("a.jsonl", '"a"', "line 1: expected an object"),
+        ("a.jsonl", '[{"text": "a"}]', "line 1: this is a JSON list"),
         ("a.jsonl", '{"text": "a"}\n{"text": "\\u0000"}', "line 2: a NUL"),
         ("a.jsonl", '{"text": "\\ud800"}', "line 1: .* surrogate"),
-        ("a.jsonl", "[" * 100_000, "line 1: not a JSON object"),
+        ("a.jsonl", '{"a":' * 100_000, "line 1: not a JSON object"),
         ("a.xlsx", "PK", "must end in one of .csv"),
     ],
 )

@@ -1,6 +1,10 @@
 /** Small conveniences on operators' pages. Each is switched on by a data attribute. */
 import { byId } from "./dom.js";
 
+// On a phone, the tabs are wider than the screen.
+const tab = document.querySelector(".tabs [aria-current]");
+tab?.parentElement.scrollTo(tab.offsetLeft - innerWidth / 3, 0);
+
 for (const button of document.querySelectorAll("[data-copy]")) {
   button.addEventListener("click", async () => {
     const field = byId(button.dataset.copy);
