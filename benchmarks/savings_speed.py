@@ -26,6 +26,7 @@ def main() -> None:
         shortlist = [Candidate(labels[place % size], 0.5, 0, prior) for place in range(SHORTLIST)]
         choose = partial(policy.choose, skill, shortlist, Situation(1000, 0, 100, None))
         judge = partial(policy.judge, prior, [(label, skill) for label in "010"], "0")
+        judge()  # the first call imports the weigher
         seconds = (Timer(call, timer=process_time).timeit(CALLS) for call in (choose, judge))
         print(f"{size:8}" + "".join(f"{1e6 * each / CALLS:10.0f}" for each in seconds))
 

@@ -46,5 +46,5 @@ def plot(outcomes: Sequence[Outcome], title: str, file: BinaryIO, format: str) -
     axes.set_xscale("log", base=2)
     axes.xaxis.set_major_formatter("{x:g}")
     axes.grid(alpha=0.3)
-    axes.legend()
+    axes.legend(loc="lower right")
     figure.savefig(file, format=format)
