@@ -1,12 +1,15 @@
-"""How many labels each selection needs for 95% of the macro F1 that the whole training part gives.
+"""How many labels each selection needs for 95% of the macro F1 that labelling everything gives.
 
-python benchmarks/selection.py FOLDER... [--seeds 3] [--selections margin entropy]
+Each run holds out a random part of the set to score on. A small set gets more runs, as its scores are noisier.
+
+python benchmarks/selection.py FOLDER... [--selections margin entropy]
 """
 
 import argparse
 from collections import Counter
 from collections.abc import Iterator
 from copy import copy
+from math import ceil
 from pathlib import Path
 from statistics import mean
 
@@ -19,7 +22,16 @@ from ccf.learners.selection import OVERSAMPLE, SELECTIONS, pick_batch, varied_sa
 
 GOAL = 0.95
 FIRST = 40
-GROWTH = 1.25  # of the labelled set, in each round
+GROWTH = 1.15  # of the labelled set, in each round
+HELD_OUT = 0.3
+SCORED = 7500  # items, over all of a set's runs
+
+
+def split(data: Labelled, seed: int) -> Labelled:
+    """Runs take turns, so each has a model of its own."""
+    order = np.random.default_rng(seed).permutation(len(data.truth))
+    test, train = np.split(order, [round(HELD_OUT * len(order))])
+    return data._replace(train=train, test=test, learner=copy(data.learner))
 
 
 def fit_and_score(data: Labelled, features: Features, rows: np.ndarray) -> float:
@@ -29,9 +41,8 @@ def fit_and_score(data: Labelled, features: Features, rows: np.ndarray) -> float
 
 def rounds(data: Labelled, features: Features, selection: str, seed: int) -> Iterator[tuple[int, float]]:
     """The number of labels and the score after each round. `random` is a plain random sample, the baseline."""
-    data = data._replace(learner=copy(data.learner))  # runs take turns, so each needs a model of its own
     rng = np.random.default_rng(seed)
-    rows = np.array(varied_sample([data.documents[row] for row in data.train], FIRST, seed))
+    rows = data.train[varied_sample([data.documents[row] for row in data.train], FIRST, seed)]
     while len(pool := np.setdiff1d(data.train, rows)):
         yield len(rows), fit_and_score(data, features, rows)
         count = round((GROWTH - 1) * len(rows))
@@ -58,7 +69,6 @@ def labels_needed(runs: list[Iterator[tuple[int, float]]], goal: float) -> float
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", type=Path, nargs="+")
-    parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--selections", nargs="+", choices=SELECTIONS, default=["margin"])
     args = parser.parse_args()
 
@@ -66,12 +76,13 @@ def main() -> None:
     for folder in args.folders:
         data = load(folder)
         features = data.learner.encode(data.documents)
-        full = fit_and_score(data, features, data.train)
+        runs = [split(data, seed) for seed in range(ceil(SCORED / (HELD_OUT * len(data.truth))))]
+        full = mean(fit_and_score(run, features, run.train) for run in runs)
         needed = {
-            name: labels_needed([rounds(data, features, name, seed) for seed in range(args.seeds)], GOAL * full)
+            name: labels_needed([rounds(run, features, name, seed) for seed, run in enumerate(runs)], GOAL * full)
             for name in ["random", *args.selections]
         }
-        print(f"{folder.name}: F1 {full:.3f} with {len(data.train)} labels; random needs {needed['random']:.0f}")
+        print(f"{folder.name}: F1 {full:.3f} with {len(runs[0].train)} labels; random needs {needed['random']:.0f}")
         for name, saved in savings.items():
             saved.append(1 - needed[name] / needed["random"])
             print(f"  {name} needs {needed[name]:.0f}, {saved[-1]:.0%} fewer", flush=True)

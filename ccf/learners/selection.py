@@ -16,13 +16,13 @@ RARITY = 0.25
 
 
 def margin(estimates: Estimates, rng: np.random.Generator) -> Floats:
-    """How narrowly the likeliest value beats the next."""
+    """The second likeliest value's chance over the likeliest's. As a ratio, it follows an SVM's own margin."""
     if (chances := estimates.probabilities) is None or chances.shape[1] < 2:
         return least_confidence(estimates, rng)
     if not _exclusive(estimates):  # the next likeliest set differs in its most doubtful label
-        return 1 - np.abs(2 * chances - 1).min(axis=1)
+        return (np.minimum(chances, 1 - chances) / np.maximum(chances, 1 - chances)).max(axis=1)
     second, first = np.partition(chances, -2, axis=1)[:, -2:].T
-    return 1 - (first - second)
+    return second / first
 
 
 def least_confidence(estimates: Estimates, rng: np.random.Generator) -> Floats:

@@ -26,6 +26,7 @@ ODD = [Document("?"), Document("🙂 İ\r\nx", "A title"), Document("Nothing kno
 def value_of(kind, opening, word):
     label, start = "0" if word in PLACES else "1", len(opening) + 1
     values = {"choice": label, "multi": [label], "spans": [[start, start + len(word), label]]}
+    values["evidence"] = [[0, start + len(word), label]]
     return KINDS[kind].parse(values.get(kind, [*opening.split(), word]), text=f"{opening} {word}")
 
 
