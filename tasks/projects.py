@@ -1,5 +1,6 @@
 """Creating, changing, starting and deleting projects."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -104,7 +105,8 @@ def _set_question(question: Question, definition: QuestionDefinition) -> None:
     }
     # A list under a label's name follows that label through a rename. The prefix keeps other names apart from ids.
     words = {question.ids.get(name, f"list:{name}"): found for name, found in definition.words.items()}
-    question.options = asdict(definition.options()) | {"words": words}
+    in_order = definition.model_copy(update={"labels": list(question.names.values())})
+    question.options = asdict(in_order.options()) | {"words": words}
 
 
 def definition_of(project: Project) -> dict[str, Any]:
@@ -114,7 +116,8 @@ def definition_of(project: Project) -> dict[str, Any]:
 
 
 def _definition_of(question: Question) -> dict[str, Any]:
-    words = question.options["words"]
+    options = dict(question.options)
+    words, inquiry = options["words"], options.pop("evidence") or {}
     return {
         "kind": question.kind_name,
         "labels": list(question.names.values()),
@@ -125,9 +128,19 @@ def _definition_of(question: Question) -> dict[str, Any]:
         "category": question.category_column or None,
         **{key: getattr(question, key) for key in ("prompt", "overlap", "accuracy", "precision", "suggest")},
         **question.named_lessons(),
-        **question.options,
+        **options,
+        **{key: inquiry.get(key, []) for key in ("ask", "functions")},
+        **{key: _by_label(question, inquiry.get(key, [])) for key in ("keywords", "patterns")},
         "words": {question.names.get(key, key.removeprefix("list:")): found for key, found in words.items()},
     }
+
+
+def _by_label(question: Question, terms: list[list[Any]]) -> list[str] | dict[str, list[str]]:
+    """Each term is stored after its label's position, or after None."""
+    found = defaultdict(list)
+    for position, term in terms:
+        found[question.names.get(str(position), "")].append(term)
+    return found.pop("", []) or dict(found) or []
 
 
 def update_project(project: Project, definition: ProjectDefinition) -> None:

@@ -17,6 +17,7 @@ MODULES = [
     "ccf.cli.agreement",
     "ccf.cli.routing",
     "ccf.cli.models",
+    "ccf.cli.evidence",
     "ccf.cli.text",
 ]
 

@@ -86,7 +86,7 @@ class Tagger(Learner):
         self.learn_values(features, values, weights)
         self.calibration, self.out_of_fold = Calibration(), None
         if held:
-            guesses, chances, categories, _ = zip(*(held[row] for row in range(len(values))), strict=True)
+            guesses, chances, categories, *_ = zip(*(held[row] for row in range(len(values))), strict=True)
             trial = Estimates(guesses, np.array(chances), categories)
             self.calibration = Calibration.fitted(trial, values, weights)
             self.out_of_fold = self.calibration.applied(trial)

@@ -35,17 +35,21 @@ export function showIdle(reason) {
   setDeadline(null);
 }
 
-export function showTask({ question, item, value, suggestion, mode, onChange, onSubmit }) {
+/** An answer, as `onChange` and `onSubmit` get it too, is the body of its request: `value` and any extras. */
+export function showTask({ question, item, answer, suggestion, candidates, mode, onChange, onSubmit }) {
   const { text, title, ...columns } = item;
   const label = () => (byId("submit-label").textContent = widget.submitLabel?.() ?? "");
-  const submit = () => onSubmit(widget.value());
+  const current = () => ({ value: widget.value(), ...widget.extras?.() });
+  const submit = () => onSubmit(current());
   widget = widgets[question.kind].create({
     question,
     text,
-    value,
+    value: answer?.value,
+    extras: answer,
     suggestion,
+    candidates,
     strings,
-    onChange: () => (label(), onChange?.(widget.value())),
+    onChange: () => (label(), onChange?.(current())),
     onSubmit: submit,
   });
   const facts = Object.entries(columns).filter(([, cell]) => cell !== "");

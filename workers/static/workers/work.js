@@ -1,5 +1,6 @@
 /** The task page. It shows the next task at once, and lets the outbox catch the server up. */
 import { byId, element, embedded, fill, isTyping } from "../ccf/dom.js";
+import { widgets } from "../ccf/widgets/index.js";
 import { BadLink, connect, openOutbox } from "./connection.js";
 import { hasGuide, lesson, showGuide } from "./guide.js";
 import { openStore } from "./store.js";
@@ -12,7 +13,7 @@ const call = connect(location.hash.slice(1), (offline) => notify("offline", offl
 let brief, store, outbox, poll;
 let server = { leases: [], reason: null, answered: 0 }; // as of the last reply
 let showing = null; // the lease in front of the worker
-let last = null; // {lease, value}, for undo
+let last = null; // {lease, answer}, for undo
 let mode = "working"; // or "correcting", or "stopped"
 const finished = new Set(); // leases that the worker is done with, whatever a reply still in flight says
 
@@ -64,11 +65,11 @@ function draw() {
     showTask({
       ...lease,
       question: brief.questions[lease.question],
-      value: store.get(`draft/${lease.id}`),
-      onChange: (value) => store.set(`draft/${lease.id}`, value),
-      onSubmit(value) {
-        last = { lease, value };
-        send(lease, "answer", { value });
+      answer: store.get(`draft/${lease.id}`),
+      onChange: (answer) => store.set(`draft/${lease.id}`, answer),
+      onSubmit(answer) {
+        last = { lease, answer };
+        send(lease, "answer", answer);
       },
     });
   }
@@ -91,19 +92,19 @@ function send(lease, action, body = {}) {
 }
 
 function undo() {
-  const { lease, value } = last;
+  const { lease, answer } = last;
   mode = "correcting";
   showActions(["keep"]);
   setDeadline(null);
   showTask({
     ...lease,
     question: brief.questions[lease.question],
-    value,
+    answer,
     mode: strings.correcting,
     onSubmit(corrected) {
       mode = "working";
-      last = { lease, value: corrected };
-      send(lease, "answer", { value: corrected, correction: true });
+      last = { lease, answer: corrected };
+      send(lease, "answer", { ...corrected, correction: true });
     },
   });
 }
@@ -131,7 +132,8 @@ async function practise() {
     const [question, task] = tasks[number];
     const mode = fill(strings.practice, { number: number + 1, count: tasks.length });
     const given = await new Promise((onSubmit) => showTask({ question, item: { text: task.text }, mode, onSubmit }));
-    const right = plain(given) === plain(task.value);
+    const comparable = widgets[question.kind].comparable ?? ((value) => value);
+    const right = plain(comparable(given.value)) === plain(comparable(task.value));
     const verdict = element("p", { class: right ? "notice" : "notice warning" }, right ? strings.practice_right : strings.practice_wrong);
     await showFeedback(verdict, lesson(question, task, strings));
   }

@@ -1,14 +1,18 @@
 /**
- * A widget per kind. Each takes {question, text, value, suggestion, strings, onChange, onSubmit} and returns
+ * A widget per kind. Each takes {question, text, value, extras, suggestion, candidates, strings, onChange, onSubmit}
+ * and returns
  *   text, controls  its two elements
  *   focus()         called once it is on the page
  *   value()         the answer as it stands
+ *   extras()        optional: more fields for the answer's request
  *   key(event)      whether it used a key press
  *   submitLabel()   what the submit button says; absent if picking a label submits
- * `show(question, text, value, strings)` draws a finished answer.
+ * `show(question, text, value, strings)` draws a finished answer, and the optional `comparable(value)` is the
+ * part of one that practice is marked on.
  */
 import * as choice from "./choice.js";
+import * as evidence from "./evidence.js";
 import * as multi from "./multi.js";
 import * as spans from "./spans.js";
 
-export const widgets = { choice, multi, spans };
+export const widgets = { choice, evidence, multi, spans };
