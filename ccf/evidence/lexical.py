@@ -1,0 +1,67 @@
+"""Labelling functions that match words."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+import numpy as np
+
+from ccf.errors import located
+from ccf.estimates import Floats
+from ccf.evidence.base import Inquiry, LabellingFunction, Proposal, scored
+from ccf.evidence.passages import Passages, Vocabulary, count_terms, stems
+from ccf.text.references import _compile, _matches
+from ccf.text.tokens import Ints
+
+# BM25's usual constants.
+SATURATION = 1.2
+LENGTH_PENALTY = 0.75
+
+
+class Keywords(LabellingFunction):
+    """The more of a label's keywords a passage has, and the rarer they are, the higher its score."""
+
+    def __init__(self, inquiry: Inquiry) -> None:
+        super().__init__(inquiry)
+        self.keywords = defaultdict(list)
+        for label, keyword in inquiry.keywords:
+            if words := stems(keyword):
+                self.keywords[label].append((" " + " ".join(words), count_terms([words]).indices))
+
+    def propose(self, passages: Passages, vocabulary: Vocabulary) -> Iterator[Proposal]:
+        texts = [" " + " ".join(words) for words in passages.stems]
+        for label, keywords in self.keywords.items():
+            found = np.array([[keyword in text for keyword, _ in keywords] for text in texts])
+            rarity = np.array([vocabulary.rarity[terms].max() for _, terms in keywords])
+            yield from scored(passages, np.sqrt(found @ rarity / rarity.sum()).clip(max=1), label)
+
+
+class Patterns(LabellingFunction):
+    def __init__(self, inquiry: Inquiry) -> None:
+        super().__init__(inquiry)
+        with located("patterns"):
+            self.patterns = [(label, _compile(pattern)) for label, pattern in inquiry.patterns]
+
+    def propose(self, passages: Passages, vocabulary: Vocabulary) -> Iterable[Proposal]:
+        found = ((label, match) for label, pattern in self.patterns for match in _matches(pattern, passages.text))
+        return [Proposal(label, *match.span(), 1.0) for label, match in found if match[0]]
+
+
+class Bm25(LabellingFunction):
+    """Searches for the prompt, the questions to ask and the keywords."""
+
+    @cached_property
+    def query(self) -> tuple[Ints, Floats]:
+        parts = [self.inquiry.prompt, *self.inquiry.ask, *(keyword for _, keyword in self.inquiry.keywords)]
+        terms, rows = np.unique((counts := count_terms(list(map(stems, parts)))).indices, return_inverse=True)
+        return terms, np.bincount(rows, minlength=len(terms)).astype(counts.dtype)
+
+    def scores(self, passages: Passages, vocabulary: Vocabulary) -> Floats:
+        terms, repeats = self.query
+        counts = passages.counts[:, terms].toarray()
+        damping = SATURATION * (1 - LENGTH_PENALTY + LENGTH_PENALTY * passages.lengths / vocabulary.length)
+        weights = repeats * vocabulary.rarity[terms]
+        return counts / (counts + damping[:, None]) @ weights / max(weights.sum(), 1)
+
+    def propose(self, passages: Passages, vocabulary: Vocabulary) -> Iterable[Proposal]:
+        return scored(passages, self.scores(passages, vocabulary))
