@@ -11,7 +11,8 @@ from ccf.errors import InputError
 from ccf.kinds import KINDS, QUESTION_KINDS
 
 TEXT, LABELS = "李白 left Chang'an", ["person", "place", "time"]
-SAMPLES = {"choice": "person", "multi": ["person", "place"], "spans": [[0, 2, "person"], [8, 16, "place"]]}
+SPANS = [[0, 2, "person"], [8, 16, "place"]]
+SAMPLES = {"choice": "person", "multi": ["person", "place"], "spans": SPANS, "evidence": SPANS}
 
 each_kind = pytest.mark.parametrize(("kind", "value"), [(KINDS[name], SAMPLES[name]) for name in QUESTION_KINDS])
 

@@ -12,6 +12,7 @@ TRUTHS = {
     "choice": lambda label, word: label,
     "multi": lambda label, word: sorted({label, "war"} if len(word) == 4 else {label}),
     "spans": lambda label, word: [[0, len(word), label]],
+    "evidence": lambda label, word: [[0, len(word), label]],
 }
 
 
