@@ -60,10 +60,13 @@ class LabellingFunction(ABC):
         return sorted((one for one in proposals if one.score), key=lambda one: -one.score)[:TOP]
 
 
+def best(scores: Floats, count: int) -> list[int]:
+    return np.argsort(-scores, kind="stable")[:count].tolist()
+
+
 def scored(passages: Passages, scores: Floats, label: int | None = None) -> list[Proposal]:
     """Proposals from a score for every passage."""
-    best = np.argsort(-scores, kind="stable")[:TOP].tolist()
-    return [Proposal(label, *passages.spans[row], float(scores[row])) for row in best if scores[row] > 0]
+    return [Proposal(label, *passages.spans[row], float(scores[row])) for row in best(scores, TOP) if scores[row] > 0]
 
 
 def make_function(name: str, inquiry: Inquiry) -> LabellingFunction:

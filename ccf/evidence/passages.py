@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
+from unicodedata import normalize
 
 import numpy as np
 import regex
@@ -23,6 +24,7 @@ SHORTEST = 80
 LONGEST = 700
 STEM = 5  # letters; cutting words short stands in for a stemmer in any language
 TERMS = 2**17
+PAIR_WEIGHT = 0.5  # pairs of stems are so rare that they would drown the stems
 CACHED_DOCUMENTS = 2000
 
 _ITEM = r"(?:\(?\w{1,4}\)|\d+(?:\.\d+)*\.|[-•*])\s"
@@ -33,7 +35,7 @@ _BREAK = regex.compile(
     rf"|(?<=[.;:!?](?: and| or)? ?|^.{{0,50}})[\r\n\f]\s*|[\r\n\f]\s*(?={_ITEM})|\n\s*\n\s*",
     regex.MULTILINE,
 )
-_HASHER = FeatureHasher(TERMS, input_type="string", alternate_sign=False, dtype=np.float32)
+_HASHER = FeatureHasher(TERMS // 2, input_type="string", alternate_sign=False, dtype=np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,12 +95,13 @@ def _sentences(text: str) -> Iterator[tuple[int, int]]:
 
 
 def stems(text: str) -> list[str]:
-    return [token[:STEM] for token in split(fold(text)) if token[0].isalnum()]
+    return [token[:STEM] for token in split(fold(normalize("NFKC", text))) if token[0].isalnum()]
 
 
 def count_terms(texts: Sequence[Sequence[str]]) -> Sparse:
-    """A term is a stem, or two in a row."""
-    return Sparse(_HASHER.transform([*stems, *map(" ".join, pairwise(stems))] for stems in texts))
+    """The first half of the terms are stems, and the second half are two stems in a row."""
+    pairs = (map(" ".join, pairwise(stems)) for stems in texts)
+    return Sparse(sparse.hstack([_HASHER.transform(texts), _HASHER.transform(pairs)], "csr"))
 
 
 class Vocabulary(NamedTuple):
@@ -117,6 +120,7 @@ class Vocabulary(NamedTuple):
     def vectors(self, counts: Sparse) -> Sparse:
         """TF-IDF rows of unit length."""
         weights = (1 + np.log(counts.data)) * self.rarity[counts.indices]
+        weights[counts.indices >= TERMS // 2] *= PAIR_WEIGHT
         rows = np.arange(counts.shape[0]).repeat(np.diff(counts.indptr))
         return Sparse(
             (weights / np.sqrt(np.bincount(rows, weights**2))[rows], counts.indices, counts.indptr), counts.shape

@@ -12,15 +12,14 @@ from ccf.evidence.passages import TERMS, Sparse
 from ccf.evidence.readings import Reading
 
 # Before any verdict. Scores are scaled so that a typical document's best is 1.
-LIKENESS_WEIGHT = 6.0
+LIKENESS_WEIGHT = 4.0
 VOTES_BESIDE_LIKENESS = 2.0  # all the functions' weights together
 NOTHING = 0.8  # the score, from every function, that "not mentioned" is as likely as
-FEEDBACK_PASSES = 2
 
 # How far verdicts are expected to move each sort of weight.
-VOTE_SPREAD = 1.0
+VOTE_SPREAD = 2.0
 NOTHING_SPREAD = 2.0
-TERM_SPREAD = 4.0
+TERM_SPREAD = 8.0
 LABEL_SPREAD = 1.5
 LABEL_TERM_SPREAD = 3.0
 
@@ -53,13 +52,14 @@ class Finder(NamedTuple):
         scales = _scales(votes, items)
         agreed = weights_from_agreement(votes * scales, items) * votes.any(axis=0)
         finder = cls(scales, np.zeros(TERMS), _prior(agreed, 0))
-        for _ in range(FEEDBACK_PASSES if learns and votes.any() else 0):
-            chances = items.chances(finder._clues(items, votes, vectors) @ finder.weights)
-            chances[items.firsts] = 0
-            profile = (chances / chances.sum() - 1 / (len(chances) - len(readings))) @ vectors
-            profile *= _scales((vectors @ profile)[:, None], items)
-            finder = cls(scales, profile, _prior(VOTES_BESIDE_LIKENESS * agreed / agreed.sum(), LIKENESS_WEIGHT))
-        return finder
+        if not (learns and votes.any()):
+            return finder
+        chances = items.chances(finder._clues(items, votes, vectors) @ finder.weights)
+        chances[items.firsts] = 0
+        # Once only: more passes drift toward whichever clause is commonest.
+        profile = (chances / chances.sum() - 1 / (len(chances) - len(readings))) @ vectors
+        profile *= _scales((vectors @ profile)[:, None], items)
+        return cls(scales, profile, _prior(VOTES_BESIDE_LIKENESS * agreed / agreed.sum(), LIKENESS_WEIGHT))
 
     def taught(self, verdicts: Sequence[Verdict], learns: bool) -> "Finder":
         items, votes, vectors = _options([verdict.reading for verdict in verdicts])

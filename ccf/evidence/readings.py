@@ -44,17 +44,16 @@ class Reading(NamedTuple):
 
 
 def read_with(functions: Sequence[LabellingFunction], passages: Passages, vocabulary: Vocabulary) -> Reading:
-    return Reading(
-        passages, vocabulary.vectors(passages.counts), votes_of(functions, passages, vocabulary), len(functions)
-    )
+    votes = [vote for number, one in enumerate(functions) for vote in votes_of(one, number, passages, vocabulary)]
+    return Reading(passages, vocabulary.vectors(passages.counts), votes, len(functions))
 
 
-def votes_of(functions: Sequence[LabellingFunction], passages: Passages, vocabulary: Vocabulary) -> list[Vote]:
-    """Each function's votes, best first."""
-    votes = []
-    for number, function in enumerate(functions):
-        proposals = function.top(passages, vocabulary)
-        bar = min((proposal.score for proposal in proposals[:FAVOURITES]), default=0)
-        for label, start, end, score in proposals:
-            votes += [Vote(number, row, label, score, score >= bar) for row in passages.showing(start, end)]
-    return votes
+def votes_of(function: LabellingFunction, number: int, passages: Passages, vocabulary: Vocabulary) -> list[Vote]:
+    """Best first."""
+    proposals = function.top(passages, vocabulary)
+    bar = min((proposal.score for proposal in proposals[:FAVOURITES]), default=0)
+    return [
+        Vote(number, row, label, score, score >= bar)
+        for label, start, end, score in proposals
+        for row in passages.showing(start, end)
+    ]

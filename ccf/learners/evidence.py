@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import logit, softmax
 
 from ccf.estimates import Document, Estimates, Floats, Value
-from ccf.evidence.base import Inquiry, make_function
+from ccf.evidence.base import Inquiry, best, make_function
 from ccf.evidence.candidates import Shortlist
 from ccf.evidence.learnt import Learnt
 from ccf.evidence.passages import Vocabulary, passages_of
@@ -57,15 +57,10 @@ class Evidence(Learner):
         shortlists = [unseen[row] for row in range(len(verdicts))]
         self.ranker = self._taught(verdicts)
         self._calibrate(shortlists, verdicts, weights)
-        self.out_of_fold = self._estimates(shortlists, [shortlist.reading.votes for shortlist in shortlists])
+        self.out_of_fold = self._estimates(shortlists)
 
     def predict(self, features: Features) -> Estimates:
-        learnt = [Learnt(self.inquiry, self.ranker[0].term_weights())] * self.learns
-        votes = [
-            reading.votes + [vote._replace(function=-1) for vote in votes_of(learnt, reading.passages, self.vocabulary)]
-            for reading in features
-        ]
-        return self._estimates(self._shortlists(self.ranker, features), votes)
+        return self._estimates(self._shortlists(self.ranker, features))
 
     def state(self) -> State:
         (finder, labeller), (taught_finder, taught_labeller) = self.untaught, self.ranker
@@ -101,12 +96,16 @@ class Evidence(Learner):
             return []
         finder, labeller = ranker
         chances = finder.chances(readings)
-        best = [np.argsort(-options[1:], kind="stable")[:SHORTLIST].tolist() for options in chances]
-        logits = labeller.logits(list(zip(readings, best, strict=True)), len(self.labels))
-        return [
-            Shortlist(reading, rows, options[1:][rows], softmax(leanings, axis=1), options[0])
-            for reading, rows, options, leanings in zip(readings, best, chances, logits, strict=True)
-        ]
+        shown = [best(options[1:], SHORTLIST) for options in chances]
+        logits = labeller.logits(list(zip(readings, shown, strict=True)), len(self.labels))
+        learnt = Learnt(self.inquiry, finder.term_weights())
+        shortlists = []
+        for reading, rows, options, leanings in zip(readings, shown, chances, logits, strict=True):
+            votes = reading.votes + votes_of(learnt, len(self.fixed), reading.passages, self.vocabulary)
+            shortlists.append(
+                Shortlist(reading.passages, votes, rows, options[1:][rows], softmax(leanings, axis=1), options[0])
+            )
+        return shortlists
 
     def _calibrate(self, shortlists: Sequence[Shortlist], verdicts: Sequence[Verdict], weights: Floats) -> None:
         """Labels exclude one another until a document is validated with two."""
@@ -123,7 +122,7 @@ class Evidence(Learner):
         logits = np.log(chances) if isinstance(self.calibration, OneLabel) else logit(chances[:, :-1])
         return Scored(logits / LOGITS_PER_SCORE, np.ones((1, logits.shape[1])))
 
-    def _estimates(self, shortlists: Sequence[Shortlist], votes: Sequence[list]) -> Estimates:
+    def _estimates(self, shortlists: Sequence[Shortlist]) -> Estimates:
         if not shortlists:
             return Estimates([], np.empty(0), [], candidates=[])
         scored = self._scored(shortlists)
@@ -136,7 +135,7 @@ class Evidence(Learner):
             )
             for shortlist, value in zip(shortlists, found.values, strict=True)
         ]
-        candidates = [shortlist.candidates(self.labels, own) for shortlist, own in zip(shortlists, votes, strict=True)]
+        candidates = [shortlist.candidates(self.labels) for shortlist in shortlists]
         assert found.probabilities is not None
         chances = found.probabilities[:, : len(self.labels)]
         return Estimates(values, found.confidence, found.categories, self.labels, chances, candidates)
