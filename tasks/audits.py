@@ -110,7 +110,7 @@ def check_of(audit: Audit) -> Check:
     decided, size = _experts(audit), len(audit.sample)
     if len(decided) < size:  # an expert who left out the hard ones would flatter the results
         return Check(size, len(decided))
-    right = sum(decided[item] == value for item, value, _ in audit.sample)
+    right = sum(audit.question.kind.agreement(decided[item], value) == 1 for item, value, _ in audit.sample)
     return Check(size, size, right, *interval(right, size))
 
 

@@ -74,8 +74,8 @@ def _is_time(round: Round, precision: float, size: int) -> bool:
 def _outcome(trial: Audit) -> dict[str, Any]:
     """A sampled item that nobody answered counts against the model."""
     assert trial.precision
-    found = human_results(trial)
-    right = np.array([item in found and found[item][0] == value for item, value, _ in trial.sample])
+    found, agreement = human_results(trial), trial.question.kind.agreement
+    right = np.array([item in found and agreement(found[item][0], value) == 1 for item, value, _ in trial.sample])
     look = trials(trial.question).filter(pk__lte=trial.pk).count()
     certificate = certify(np.array([row[2] for row in trial.sample]), right, trial.precision, look)
     experts = sum(source == Result.Source.EXPERT for _, source in found.values())

@@ -30,19 +30,22 @@ def create(file: Path, update: bool, encoding: str | None) -> None:
 
 @click.command("import")
 @click.argument("name")
-@click.argument("file", type=options.INPUT)
+@click.argument("file", type=click.Path(exists=True, path_type=Path))
 @click.option("--text", default="text", metavar="COLUMN", show_default=True, help="The column of texts.")
 @click.option("--id", metavar="COLUMN", help="The column of ids.  [default: id, else made from the content]")
 @click.option("--gold", is_flag=True, help="A column named after a question holds its right answer.")
 @options.encoding
 def import_(name: str, file: Path, text: str, id: str | None, gold: bool, encoding: str | None) -> None:
-    """Add items from a CSV or JSON Lines file."""
+    """Add items from a table or from documents.
+
+    FILE is CSV, TSV or JSON Lines with an item in each row; or a .txt or .pdf file, or a folder or a zip of them.
+    """
     open_database()
-    from ccf.formats.reading import read_rows
+    from ccf.formats.documents import read_documents
     from tasks.importing import import_items
     from tasks.projects import find_project
 
-    click.echo(import_items(find_project(name), read_rows(file, encoding), text=text, id=id, gold=gold))
+    click.echo(import_items(find_project(name), read_documents(file, encoding), text=text, id=id, gold=gold))
 
 
 @click.command()

@@ -1,9 +1,10 @@
 """A project's results and answers, streamed in batches so that memory stays flat."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ccf.definition import RESULT_SUFFIXES
 from ccf.errors import InputError, located
+from ccf.formats.cells import layout_of
 from ccf.formats.conll import conll_lines
 from ccf.formats.writing import WRITERS
 from tasks.models import Assignment, Project, Question, Result, Task
@@ -26,15 +27,21 @@ def export(project: Project, format: str, *, answers: bool = False, question: st
     if answers:
         values = list(dict.fromkeys(one.kind.column for one in questions))
         columns = ["task", "question", "worker", *values, "gold", "suggested", "blocked", "seconds", "time", "reason"]
+        columns += ["rejected", "read"]
         return WRITERS[format](columns, _answers(questions, values))
-    results = [one.name + suffix for one in questions for suffix in RESULT_SUFFIXES]
+    results = _result_columns(questions)
     return WRITERS[format](["id", "text", *column_names(project).values(), *results], _results(project, questions))
+
+
+def _result_columns(questions: Iterable[Question]) -> list[str]:
+    return [
+        one.name + suffix for one in questions for suffix in (*layout_of(one.kind_name).suffixes, *RESULT_SUFFIXES[1:])
+    ]
 
 
 def column_names(project: Project) -> dict[str, str]:
     """What each of the items' own columns is called in an export: the same, unless a result has that name."""
-    reserved = {"id", "text", *(one.name + suffix for one in project.questions.all() for suffix in RESULT_SUFFIXES)}
-    reserved = set(map(str.casefold, reserved))
+    reserved = set(map(str.casefold, ["id", "text", *_result_columns(project.questions.all())]))
     names, taken = {}, reserved | set(map(str.casefold, project.columns))
     for column in project.columns:
         name = column
@@ -61,7 +68,11 @@ def _results(project: Project, questions: list[Question]) -> Iterator[list[objec
     for key, text, columns, results in _items(project, questions):
         row: list[object] = [key, text, *map(columns.get, project.columns)]
         for question, result in zip(questions, results, strict=True):
-            row += [question.named(result[0]), round(result[1], 4), *result[2:]] if result else [None] * 4
+            layout = layout_of(question.kind_name)
+            if result:
+                row += [*layout.cells(question.named(result[0]), text), round(result[1], 4), *result[2:]]
+            else:
+                row += [None] * (len(layout.suffixes) + 3)
         yield row
 
 
@@ -76,10 +87,11 @@ def _answers(questions: list[Question], value_columns: list[str]) -> Iterator[li
     fields = ("task__item__key", "worker__name", "value", "task__state", "suggestion", "worker__blocked", "seconds")
     for question in questions:
         answered = question.assignments.filter(state=Assignment.State.ANSWERED).order_by("sequence")
-        rows, last = answered.values_list(*fields, "answered_at", "reason", "sequence"), 0
+        rows, last = answered.values_list(*fields, "answered_at", "reason", "rejected", "read", "sequence"), 0
         while batch := list(rows.filter(sequence__gt=last)[:BATCH]):
             last = batch[-1][-1]
-            for key, worker, value, state, suggestion, blocked, seconds, time, reason, _ in batch:
+            for key, worker, value, state, suggestion, blocked, seconds, time, reason, rejected, read, _ in batch:
                 values = [question.named(value) if name == question.kind.column else None for name in value_columns]
                 facts = [state == Task.State.GOLD, suggestion is not None, blocked, round(seconds, 2)]
-                yield [key, question.name, worker, *values, *facts, time.isoformat(timespec="seconds"), reason]
+                facts += [time.isoformat(timespec="seconds"), reason, question.named(rejected), read]
+                yield [key, question.name, worker, *values, *facts]

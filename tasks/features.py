@@ -48,10 +48,10 @@ def untrained_learner(round: Round) -> Learner:
 
 
 def features_at(round: Round, learner: Learner, positions: Sequence[int]) -> Features:
-    """For positions in rising order, at least one."""
+    """For positions in rising order."""
     project_id = round.question.project_id
     probe = learner.encode(documents_at(project_id, positions[:1]))
-    if probe.dtype == object:  # this model works on the text itself, so there is nothing to keep
+    if probe.dtype == object or not positions:  # this model works on the text itself, so there is nothing to keep
         return learner.encode(documents_at(project_id, positions))
     rows = defaultdict(list)
     for position in positions:
@@ -62,7 +62,7 @@ def features_at(round: Round, learner: Learner, positions: Sequence[int]) -> Fea
 
 def _chunk(round: Round, learner: Learner, index: int) -> Features:
     positions = range(index * CHUNK, min(round.items, (index + 1) * CHUNK))
-    name = f"{round.feature_folder}/chunk-{index}.npz"
+    name = f"{round.feature_folder}/chunk-{index}"
     features = files.read(name, load_features)
     if features is None or features.shape[0] < len(positions):
         features = learner.encode(documents_at(round.question.project_id, positions))

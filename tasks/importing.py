@@ -11,6 +11,7 @@ from django.contrib.auth.models import User
 
 from ccf.errors import InputError, located
 from ccf.estimates import Value
+from ccf.formats.cells import layout_of
 from ccf.formats.reading import Row, is_blank
 from ccf.formats.writing import unguard
 from ccf.site.locks import process_lock, writing
@@ -98,7 +99,7 @@ class Reader:
         if len(text) > LONGEST_TEXT:
             raise InputError(f"{row.where}: the text is longer than {LONGEST_TEXT:,} characters, the limit")
         own = {row.column(self.text), row.column(self.id or "id"), row.column("title")}
-        answers = {question: column for question in self.questions if (column := row.column(question.name))}
+        answers = {question: column for question in self.questions if (column := _gold_column(row, question))}
         columns = {name: cell for name, cell in row.cells.items() if name not in own}
         plain = {name: cell for name, cell in columns.items() if name not in answers.values()} if answers else columns
         gold = {}
@@ -125,6 +126,11 @@ class Reader:
         key = "item-" + sha256(json.dumps([text, title, columns], sort_keys=True).encode()).hexdigest()[:16]
         self.copies[key] += 1
         return key if self.copies[key] == 1 else f"{key}-{self.copies[key]}"
+
+
+def _gold_column(row: Row, question: Question) -> str | None:
+    whole = layout_of(question.kind_name).whole
+    return (whole and row.column(question.name + whole)) or row.column(question.name)
 
 
 def import_items(

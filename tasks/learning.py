@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from django.db.models import Q
 
-from ccf.estimates import Estimate, Value
-from ccf.learners.base import Learner
+from ccf.estimates import Estimate, Snippet, Value
+from ccf.learners import LEARNERS
+from ccf.learners.base import FEWEST_EXAMPLES, Learner
 from ccf.learners.storage import load_model, save_model
-from ccf.learners.training import FEWEST_EXAMPLES, train
+from ccf.learners.training import train
 from tasks import files, sql
 from tasks.features import feature_folder, features_at, untrained_learner
 from tasks.models import Audit, Question, Round, Task
@@ -18,6 +19,7 @@ from tasks.projects import lock
 
 # Fewer than this say too little about a model's accuracy.
 FEWEST_TO_MEASURE = 20
+STRONG = 0.5  # a candidate's score
 ENOUGH_GOLD = 50  # for a curve that is steadier than one on the results
 
 
@@ -25,6 +27,7 @@ class Example(NamedTuple):
     task: int
     position: int
     state: str
+    shown: list[Snippet] | None
     value: Value
     confidence: float
 
@@ -32,28 +35,41 @@ class Example(NamedTuple):
 def _examples(round: Round, which: Q) -> list[Example]:
     known = Q(answers__gt=0) | Q(state__in=[Task.State.GOLD, Task.State.DECIDED])
     tasks = round.question.tasks.filter(known, which, item__position__lt=round.items)
-    rows = tasks.order_by("item__position").values_list("id", "item__position", "state", "estimate")
-    return [Example(id, position, state, *estimate[:2]) for id, position, state, estimate in rows]
+    rows = tasks.order_by("item__position").values_list("id", "item__position", "state", "candidates", "estimate")
+    return [Example(*row[:4], *row[4][:2]) for row in rows]
 
 
 def learn(round: Round) -> Learner | None:
     """Trains on gold and results, and gives each of their tasks a prior from a fold that did not see it."""
     question, examples = round.question, _examples(round, Q(audit=None))
-    if len(examples) < FEWEST_EXAMPLES:
+    if len(examples) < LEARNERS[question.model].fewest_examples:
         return None
     round.feature_folder = feature_folder(question, round.items)
     learner = untrained_learner(round)
     features = features_at(round, learner, [one.position for one in examples])
     priors = train(learner, features, [one.value for one in examples], np.array([one.confidence for one in examples]))
-    for batch in sql.batched(zip(priors, (one.task for one in examples), strict=True)):
+    pairs = list(zip(examples, priors, strict=True))
+    for batch in sql.batched((prior, _overlooked(one, prior), one.task) for one, prior in pairs):
         with lock(question.project_id):
-            sql.update(Task, ["prior"], batch)
-    _measure(round, learner, list(zip(examples, priors, strict=True)))
+            sql.update(Task, ["prior", "overlooked"], batch)
+    if len(pairs) >= FEWEST_EXAMPLES:
+        _measure(round, learner, pairs)
     round.examples, round.model_file = len(examples), f"{files.folder(question)}/model-{round.number}.npz"
     files.write(round.model_file, partial(save_model, learner))
     round.save()
     _prune(round)
     return learner
+
+
+def _overlooked(example: Example, prior: Estimate) -> bool:
+    """Whether the model now has a strong candidate where the task's workers neither were shown one nor found one."""
+    if not prior.candidates:
+        return False
+    met = [(one["start"], one["end"]) for one in example.shown or ()] + [span[:2] for span in example.value]
+    return any(
+        one["score"] >= STRONG and not any(start < one["end"] and one["start"] < end for start, end in met)
+        for one in prior.candidates
+    )
 
 
 def _measure(round: Round, learner: Learner, pairs: list[tuple[Example, Estimate]]) -> None:

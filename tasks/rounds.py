@@ -61,6 +61,8 @@ def open_tasks(round: Round, learner: Learner | None, changes: int, closed: str 
         closed = Question.Closed.COMPLETE
     elif not closed and not count:
         closed = Question.Closed.BUDGET
+    elif not closed and learner and question.defer_below and len(items) < count:
+        closed = Question.Closed.SURE
     priors = _predict(round, learner, items)
     with lock_question(question) as question:
         question.tasks.filter(state=Task.State.OPEN, begun=False).only("id").delete()
@@ -97,6 +99,8 @@ def _pick(round: Round, learner: Learner | None, count: int) -> list[Item]:
         return [items[index] for index in varied_sample([item.document for item in items], count, round.number)]
     begun = Task.objects.filter(begun=True, item=OuterRef("item"), question=question)
     results = question.results.filter(~Exists(begun), source=Result.Source.MODEL, certified=False)
+    if question.defer_below:
+        results = results.filter(confidence__lt=question.defer_below)
     found = list(results.order_by("-doubt", "item").values_list("item", "doubt", "value")[: OVERSAMPLE * count])
     items = items_by_id([item for item, _, _ in found])
     doubt, categories = np.array([row[1] for row in found]), [question.kind.category(row[2]) for row in found]
@@ -132,8 +136,8 @@ def create_tasks(
             prior = priors.get(item.pk)
             category = category_of(question, item, prior.category if prior else "")
             # An audit's tasks count as begun, since no later round may withdraw them.
-            rest = (audit and audit.pk, audit is not None, 0, 0, 0)
+            rest = (audit and audit.pk, audit is not None, 0, 0, 0, False)
             rows.append((question.pk, item.pk, category, prior, *policy.judge(prior, [], category), *rest))
-    fields = "question item category prior estimate state priority places audit begun leased answers changed"
+    fields = "question item category prior estimate state priority places audit begun leased answers changed overlooked"
     sql.insert(Task, fields.split(), rows)
     return len(rows)

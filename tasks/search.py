@@ -1,7 +1,8 @@
 """Finding items by their text and by their result."""
 
 import json
-from typing import Literal
+from collections.abc import Sequence
+from typing import Literal, cast
 
 from django.db.models import F, FilteredRelation, Q, QuerySet, TextField
 from django.db.models.functions import Cast
@@ -21,7 +22,13 @@ class Search(Schema):
     order: Literal["", "doubt"] = Field("", description="Least confident first; as imported by default.")
 
 
-def search_items(question: Question, search: Search) -> QuerySet[Item]:
+def search_items(question: Question, search: Search) -> Sequence[int]:
+    """The items' ids. A filter has to look at every item, so it runs once, and not again for the count."""
+    ids = _matching(question, search).values_list("id", flat=True)
+    return list(ids) if search.q or search.label or search.below else cast(Sequence[int], ids)
+
+
+def _matching(question: Question, search: Search) -> QuerySet[Item]:
     own = FilteredRelation("results", condition=Q(results__question=question))
     items = Item.objects.filter(project=question.project_id).alias(result=own)
     if words := search.q.strip():

@@ -15,10 +15,19 @@ from workers.visits import Visit
 State = Assignment.State
 
 
-def answer(visit: Visit, assignment: Assignment, given: object, *, correction: bool = False) -> None:
+def answer(
+    visit: Visit,
+    assignment: Assignment,
+    given: object,
+    *,
+    correction: bool = False,
+    rejected: object = None,
+    read: float | None = None,
+) -> None:
     """The same answer again changes nothing; a different one must be a correction."""
     question, task = visit.questions[assignment.question_id], assignment.task
     value = question.parse(given, task.item.text)
+    assignment.rejected, assignment.read = None if rejected is None else question.parse(rejected, task.item.text), read
     if assignment.state == State.ANSWERED:
         if value != assignment.value:
             _correct(visit, question, assignment, value, correction)
@@ -34,7 +43,7 @@ def answer(visit: Visit, assignment: Assignment, given: object, *, correction: b
     assignment.answered_at, assignment.sequence = visit.now, question.changes
     # Counted from the start of its time, since a lease that waited behind another was not seen until then.
     assignment.seconds = max(0.0, (visit.now - assignment.expires_at + visit.lease_time).total_seconds())
-    sql.save(assignment, ["state", "value", "answered_at", "seconds", "sequence"])
+    sql.save(assignment, ["state", "value", "answered_at", "seconds", "sequence", "rejected", "read"])
     count_answer(question, visit.skill(question), task, value)
     visit.save_skill(question)
     _judge(visit, question, assignment)
@@ -85,7 +94,7 @@ def _correct(visit: Visit, question: Question, assignment: Assignment, value: Va
         raise Conflict("final", "this answer is too old to be corrected")
     assignment.superseded.append([assignment.value, visit.now.isoformat()])
     assignment.value = value
-    assignment.save(update_fields=["superseded", "value"])
+    assignment.save(update_fields=["superseded", "value", "rejected", "read"])
     question.changes += 1
     _judge(visit, question, assignment)
     _reopen(visit, question)
@@ -106,7 +115,8 @@ def _judge(visit: Visit, question: Question, assignment: Assignment) -> None:
         answers[:0] = [(other.value, row.skill, other.suggestion) for other, row in others]
     if not task.is_known:
         # An answer that followed a suggestion already holds the model's opinion, which must not count twice.
-        prior = None if any(suggestion is not None for _, _, suggestion in answers) else stored_estimate(task.prior)
+        prompted = task.candidates or any(suggestion is not None for _, _, suggestion in answers)
+        prior = None if prompted else stored_estimate(task.prior)
         task.apply(question.policy().judge(prior, [answer[:2] for answer in answers], task.category))
         store_results(
             question, Result.Source.CROWD, [(task.item_id, task.estimate.value, task.estimate.confidence, 0.0)]

@@ -116,4 +116,4 @@ def leave_work(demo: Demo) -> Invitation:
     change_project(demo.project, {"budget": demo.budget + FOR_THE_VISITOR})
     for question in demo.project.questions.all():
         advance(question.pk)
-    return invite(demo.project, names=["you"])[0]
+    return invite(demo.project, names=["visitor"])[0]

@@ -64,6 +64,8 @@ def offer(visit: Visit, wanted: int = 1) -> Offer:
 
 
 def _lease_one(visit: Visit) -> Idle | None:
+    if _lease_on_same_item(visit):
+        return None
     reasons = []
     # Questions share the workers, and so the budget, in proportion to how doubtful their tasks are.
     for question in sorted(visit.questions.values(), key=lambda question: question.spent / question.doubt):
@@ -74,13 +76,22 @@ def _lease_one(visit: Visit) -> Idle | None:
     return min(reasons, key=list(Idle).index)
 
 
-def _lease_from(visit: Visit, question: Question) -> Idle | None:
+def _lease_on_same_item(visit: Visit) -> bool:
+    """A long document takes time to get into, so a worker does its questions in a row."""
+    last = max(visit.assignments, key=lambda one: (one.leased_at, one.pk), default=None)
+    if last is None or last.task.candidates is None or last.state == Assignment.State.SKIPPED:
+        return False
+    others = queries.unseen_of_item(last.task.item_id, visit.worker.pk)
+    return any(_lease_from(visit, visit.questions[task.question_id], task) is None for (task,) in others)
+
+
+def _lease_from(visit: Visit, question: Question, only: Task | None = None) -> Idle | None:
     if not visit.has_budget:
         return Idle.BUDGET
     if question.spent >= question.allowance:
         return Idle.PREPARING
     waited = (visit.now - question.welcomed_at) / patience(question) if question.welcomed_at else 0.0
-    shortlist = _shortlist(visit.worker, question, Task.State.OPEN)
+    shortlist = [only] if only else _shortlist(visit.worker, question, Task.State.OPEN)
     if not shortlist:
         if _revive(visit, question, waited):
             return None
@@ -88,9 +99,11 @@ def _lease_from(visit: Visit, question: Question) -> Idle | None:
     policy, skill = question.policy(), visit.skill(question)
     standing = situation(visit.project, list(visit.questions.values()), question, waited)
     reason = policy.wants_gold(skill, standing) if question.gold_count else None
-    if reason and (gold := _gold_for(visit.worker, question, skill)):
+    if reason and (gold := only or _gold_for(visit.worker, question, skill)) and gold.is_known:
         _claim(visit, question, gold.pk, reason)
         return None
+    if only and only.is_known:
+        return Idle.NOTHING
     candidates = [
         Candidate(one.category, one.priority, one.answers, stored_estimate(one.estimate)) for one in shortlist
     ]
@@ -133,7 +146,9 @@ def _claim(visit: Visit, question: Question, task_id: int, reason: str, lapsed: 
     task.leased += 1
     task.priority -= task.is_known  # so that gold is used in turn
     task.begun = True
-    sql.save(task, ["leased", "priority", "begun"])
+    if task.candidates is None and (prior := stored_estimate(task.prior)):
+        task.candidates = prior.candidates
+    sql.save(task, ["leased", "priority", "begun", "candidates"])
     assignment = lapsed or Assignment(question=question, worker=visit.worker, reason=reason)
     if task.prior and (visit.worker.assisted if visit.project.study else question.suggest):
         assignment.suggestion = task.prior[0]

@@ -27,13 +27,21 @@ assignments_of_worker = Select(
 
 task_with_item = Select([Task, Item], f"{_TASK_AND_ITEM} WHERE task.id = %s")
 
-# Takes a question, a state and a worker: the most urgent such tasks that have room, and that the worker has not had.
+# The task has room, and the worker has not had it.
+_UNSEEN = """(state = 'gold' OR (state = 'open' AND leased < places))
+    AND NOT EXISTS (SELECT 1 FROM tasks_assignment WHERE task_id = task.id AND worker_id = %s)"""
+_UNRANKED = ["prior", "candidates", "begun", "overlooked"]
+
+# Takes a question, a state and a worker: the most urgent such tasks.
 shortlist = Select(
     [Task],
-    f"""tasks_task task WHERE question_id = %s AND state = %s AND (leased < places OR state = 'gold')
-    AND NOT EXISTS (SELECT 1 FROM tasks_assignment WHERE task_id = task.id AND worker_id = %s)
-    ORDER BY priority DESC, id LIMIT {SHORTLIST}""",
-    without=["prior", "begun"],
+    f"tasks_task task WHERE question_id = %s AND state = %s AND {_UNSEEN} ORDER BY priority DESC, id LIMIT {SHORTLIST}",
+    without=_UNRANKED,
+)
+
+# Takes an item and a worker.
+unseen_of_item = Select(
+    [Task], f"tasks_task task WHERE item_id = %s AND {_UNSEEN} ORDER BY question_id", without=_UNRANKED
 )
 
 # Takes a task and an assignment: the task's other answers that count, with their workers' skills.

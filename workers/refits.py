@@ -26,6 +26,7 @@ class Standing(NamedTuple):
     item: int
     category: str
     prior: Any
+    candidates: Any
     answers: int
     estimate: Any
     state: str
@@ -52,7 +53,7 @@ def _record(
     question: Question, answers: list[Answer], tasks: dict[str, Standing], documents: dict[str, Document]
 ) -> Record:
     answered = {answer.task: tasks[answer.task] for answer in answers}
-    prompted = {answer.task for answer in answers if answer.suggestion is not None}
+    prompted = {answer.task for answer in answers if answer.suggestion is not None or tasks[answer.task].candidates}
     known = (Task.State.GOLD, Task.State.DECIDED)
     return Record(
         [answer.task for answer in answers],

@@ -31,6 +31,11 @@ def queues(question: Question) -> dict[str, Queue]:
             "Suspect gold", "Good workers keep missing these. Correct the gold, or confirm it.", suspect_gold(question)
         ),
         "reported": Queue("Reported", "A worker says that something is wrong with these.", reported(question)),
+        "overlooked": Queue(
+            "New evidence",
+            "The model has learnt since these were validated, and now finds a strong passage that nobody was shown.",
+            list(overlooked(question).order_by("id").values_list("item", flat=True)),
+        ),
         "audit": Queue(
             "Audit samples",
             "The model is measured on these. Your decision replaces the crowd's; the model's label is hidden.",
@@ -49,8 +54,12 @@ def contested(question: Question) -> list[int]:
     flagged = Q(state=Task.State.CONTESTED)
     if question.project.state == Project.State.DONE:
         flagged |= Q(state=Task.State.OPEN, answers__gt=1)
-    tasks = question.tasks.filter(flagged, item__results__question=question).order_by("item__results__confidence", "id")
-    return list(tasks.values_list("item", flat=True))
+    rows = question.tasks.filter(flagged).values_list("estimate__1", "item")
+    return [item for _, item in sorted(rows)]
+
+
+def overlooked(question: Question) -> QuerySet[Task]:
+    return question.tasks.filter(overlooked=True).exclude(state__in=[Task.State.GOLD, Task.State.DECIDED])
 
 
 def _since_last_decision(question: Question) -> QuerySet[Assignment]:
@@ -122,7 +131,7 @@ def _why(question: Question, item: Item, task: Task | None, result: Result | Non
         covered = "An audit certifies labels as sure as this one." if result.certified else "It is not certified."
         return f"Nobody has answered it, so it has the model's label. {covered}"
     counted = [one.assignment for one in given if one.phrases is not None and not one.assignment.worker.blocked]
-    agreeing = sum(one.value == result.value for one in counted)
+    agreeing = sum(question.kind.agreement(one.value, result.value) == 1 for one in counted)
     parts = [f"{agreeing} of {len(counted)} answers match it; a more accurate worker's counts for more."]
     if task.audit and task.audit.purpose != Audit.Purpose.CHECK:
         parts.append("It is an audit item, so the model had no say.")

@@ -27,7 +27,7 @@ def simulate_crowd(
     questions = list(project.questions.all())
     crowds = {one.pk: SimulatedCrowd(one.kind, list(one.names.values()), size, seed) for one in questions}
     names = crowds[questions[0].pk].names
-    invite(project, names=list(names), group="simulated")
+    invite(project, names=list(names))
     workers, rng = list(project.workers.filter(name__in=names)), Random(seed)
     while Project.objects.get(pk=project.pk).state == Project.State.RUNNING:
         worker, given = rng.choice(workers), 0

@@ -9,6 +9,7 @@ from django.utils import timezone
 from tasks import certificates
 from tasks.models import Project, Question, Task
 from tasks.results import count_results
+from workers.review import overlooked
 
 # What requesters commonly buy without CCF, to state a saving against.
 USUAL_OVERLAP = 5
@@ -50,6 +51,7 @@ def _question_status(project: Project, question: Question) -> dict[str, Any]:
         "tasks": {state: states.get(state, 0) for state in Task.State.values},
         "results": results,
         "certified": certified,
+        "new_evidence": overlooked(question).count(),
         "estimated_accuracy": confidence,
         "model_accuracy": trained and trained.accuracy,
         "model_measured_on": trained and f"{trained.get_basis_display()} ({trained.measured_on:,} items)",
@@ -127,6 +129,8 @@ def status_lines(status: dict[str, Any]) -> list[str]:
         ]
         if one["model_accuracy"] is not None:
             lines.append(f"  The model {one['model']} scores {one['model_accuracy']:.1%} on {one['model_measured_on']}")
+        if one["new_evidence"]:
+            lines.append(f"  New evidence in {one['new_evidence']:,} validated items waits under Review")
         if one["closed"]:
             lines.append(f"  No more tasks open: {one['closed']}")
         lines += [f"  {sentence}" for sentence in one["certificates"]]

@@ -8,6 +8,11 @@ if TYPE_CHECKING:
     from ccf.kinds.base import Kind
 
 # What a question can be, with the words that a form offers it in.
-QUESTION_KINDS = {"choice": "One label", "multi": "Any number of labels", "spans": "Words marked in the text"}
+QUESTION_KINDS = {
+    "choice": "One label",
+    "multi": "Any number of labels",
+    "spans": "Words marked in the text",
+    "evidence": "Values backed by passages of a long text",
+}
 # Segmentation is learnt from files, and never put to workers.
 KINDS: "Registry[Kind]" = Registry("kind", {name: f"ccf.kinds.{name}:{name}" for name in [*QUESTION_KINDS, "words"]})

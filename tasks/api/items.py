@@ -11,7 +11,8 @@ from rest_framework.response import Response
 
 from ccf.definition import Schema
 from ccf.errors import InputError
-from ccf.formats.reading import Row, read_rows
+from ccf.formats.documents import read_documents
+from ccf.formats.reading import Row
 from ccf.site.api import body
 from tasks import uploads
 from tasks.access import Role
@@ -19,6 +20,7 @@ from tasks.api.base import AccountView, Page, Paging, Query, operation
 from tasks.decisions import decide
 from tasks.importing import import_items
 from tasks.models import Item, Question
+from tasks.rounds import items_by_id
 from tasks.search import Search, search_items
 
 
@@ -87,7 +89,7 @@ class ImportView(AccountView):
             raise InputError("the body is empty; send the file as the body, with its Content-Length")
         uploads.check_size(int(request.headers["Content-Length"]))
         with uploads.local_file(request.stream, asked.filename) as path:
-            rows = read_rows(path, asked.encoding)
+            rows = read_documents(path, asked.encoding)
             report = import_items(project, rows, text=asked.text, id=asked.id, gold=asked.gold, author=self.user)
         return Response(asdict(report))
 
@@ -97,7 +99,7 @@ class ItemsView(AccountView):
     def get(self, request: Request, name: str, question: str) -> Response:
         """Items with their results for one question."""
         found = self.question(name, question, Role.REVIEWER)
-        return self.page(search_items(found, self.query(Search)), lambda items: describe_items(found, items))
+        return self.page(search_items(found, self.query(Search)), lambda ids: describe_items(found, items_by_id(ids)))
 
 
 class NewDecision(Schema):

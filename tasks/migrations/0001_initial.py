@@ -37,6 +37,8 @@ class Migration(migrations.Migration):
                 ("expires_at", models.DateTimeField()),
                 ("value", models.JSONField(null=True)),
                 ("superseded", models.JSONField(default=list)),
+                ("rejected", models.JSONField(null=True)),
+                ("read", models.FloatField(null=True)),
                 ("problem", models.TextField(blank=True)),
                 ("answered_at", models.DateTimeField(null=True)),
                 ("seconds", models.FloatField(null=True)),
@@ -150,6 +152,7 @@ class Migration(migrations.Migration):
                 ("category_column", models.CharField(blank=True, max_length=200)),
                 ("accuracy", models.FloatField(null=True)),
                 ("precision", models.FloatField(null=True)),
+                ("defer_below", models.FloatField(null=True)),
                 ("suggest", models.BooleanField(default=False)),
                 ("lessons", models.JSONField(default=dict)),
                 ("options", models.JSONField(default=dict)),
@@ -178,6 +181,7 @@ class Migration(migrations.Migration):
                             ("complete", "no item is left"),
                             ("budget", "the budget is spent"),
                             ("accuracy", "the model reached the requested accuracy"),
+                            ("sure", "the model is sure enough of the items that are left"),
                             ("audit", "the model is being audited"),
                         ],
                         max_length=16,
@@ -250,6 +254,8 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("category", models.TextField(blank=True)),
                 ("prior", models.JSONField(null=True)),
+                ("candidates", models.JSONField(null=True)),
+                ("overlooked", models.BooleanField(default=False)),
                 (
                     "state",
                     models.CharField(

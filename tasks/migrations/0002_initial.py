@@ -204,6 +204,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="task",
+            index=models.Index(condition=models.Q(("overlooked", True)), fields=["question"], name="task_overlooked"),
+        ),
+        migrations.AddIndex(
+            model_name="task",
             index=models.Index(fields=["question", "changed"], name="task_changed"),
         ),
         migrations.AddConstraint(

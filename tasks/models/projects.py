@@ -7,7 +7,7 @@ from uuid import uuid4
 from django.db import models
 
 from ccf.errors import InputError
-from ccf.estimates import Document, Value
+from ccf.estimates import Document, Snippet, Value
 from ccf.kinds import KINDS
 from ccf.kinds.base import Kind
 from ccf.routing import POLICIES
@@ -48,6 +48,7 @@ class Question(models.Model):
         COMPLETE = "complete", "no item is left"
         BUDGET = "budget", "the budget is spent"
         ACCURACY = "accuracy", "the model reached the requested accuracy"
+        SURE = "sure", "the model is sure enough of the items that are left"
         AUDIT = "audit", "the model is being audited"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="questions")
@@ -65,6 +66,7 @@ class Question(models.Model):
     category_column = models.CharField(max_length=200, blank=True)
     accuracy = models.FloatField(null=True)
     precision = models.FloatField(null=True)
+    defer_below = models.FloatField(null=True)
     suggest = models.BooleanField(default=False)
     lessons = models.JSONField(default=dict)  # "examples" and "practice"
     options = models.JSONField(default=dict)  # the model's
@@ -126,6 +128,9 @@ class Question(models.Model):
     def named(self, value: Value) -> Value:
         """A stored value as users read it."""
         return None if value is None else self.kind.relabel(value, self.names)
+
+    def named_candidates(self, candidates: list[Snippet] | None) -> list[Snippet] | None:
+        return candidates and [{**one, "value": self.names[one["value"]]} for one in candidates]
 
     def phrases(self, value: Value, text: str) -> list[str]:
         """A stored value in words, a phrase for each of its marks."""

@@ -24,6 +24,9 @@ class Task(models.Model):
     # An audit item is inferred without the model, and never trained on.
     audit = models.ForeignKey("Audit", models.CASCADE, null=True, related_name="tasks")
     prior = models.JSONField(null=True)  # an Estimate by a model that has not seen this task's answers
+    # The passages that workers are shown. They are the prior's at the first lease, and stay so.
+    candidates = models.JSONField(null=True)
+    overlooked = models.BooleanField(default=False)  # a later model has a strong candidate that nobody was shown
 
     state = models.CharField(max_length=16, choices=State, default=State.OPEN)
     estimate: Any = models.JSONField(null=True)  # for gold and decided tasks, the expert's value
@@ -38,6 +41,7 @@ class Task(models.Model):
         constraints = [models.UniqueConstraint(fields=["item", "question"], name="task_once")]
         indexes = [
             models.Index(fields=["question", "state", "-priority", "id"], name="task_queue"),
+            models.Index(fields=["question"], condition=models.Q(overlooked=True), name="task_overlooked"),
             models.Index(fields=["question", "changed"], name="task_changed"),
         ]
 
@@ -75,6 +79,8 @@ class Assignment(models.Model):
 
     value = models.JSONField(null=True)
     superseded = models.JSONField(default=list)  # [value, time] of each answer that a correction replaced
+    rejected = models.JSONField(null=True)  # the candidates that the worker turned down
+    read = models.FloatField(null=True)  # the share of the text that was on their screen, as their page reports it
     problem = models.TextField(blank=True)  # what the worker says is wrong with the item
     answered_at = models.DateTimeField(null=True)
     seconds = models.FloatField(null=True)

@@ -9,7 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from ccf.errors import InputError
-from ccf.estimates import Value
+from ccf.estimates import Snippet, Value
 from ccf.site.languages import STRINGS
 from tasks.access import Role, SignedIn, chosen_question, project_page
 from tasks.decisions import decide
@@ -20,9 +20,12 @@ from tasks.projects import change_project, lock
 ENOUGH_GOLD = 20
 
 
-def widget(question: Question, text: str, value: Value = None) -> dict[str, Any]:
-    """What `decide.js` is given. The value is a stored one."""
-    return {"question": question.brief(), "text": text, "value": question.named(value), "strings": STRINGS["en"]}
+def widget(
+    question: Question, text: str, value: Value = None, candidates: list[Snippet] | None = None
+) -> dict[str, Any]:
+    """What `decide.js` is given. The value and the candidates are stored ones."""
+    named = {"value": question.named(value), "candidates": question.named_candidates(candidates)}
+    return {"question": question.brief(), "text": text, "strings": STRINGS["en"], **named}
 
 
 def take_decision(request: SignedIn, question: Question, *, gold: bool = False) -> Item:

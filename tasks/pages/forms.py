@@ -57,7 +57,7 @@ class ShareField(forms.FloatField):
 
 
 class ProjectForm(forms.Form):
-    title = forms.CharField(max_length=200, help_text="Workers see it.")
+    title = forms.CharField(max_length=200, widget=forms.TextInput({"class": "full"}), help_text="Workers see it.")
     budget = forms.IntegerField(
         required=False,
         min_value=1,

@@ -14,6 +14,7 @@ from tasks.access import Role, SignedIn, chosen_question, project_page, projects
 from tasks.downloads import download
 from tasks.models import Project, Result
 from tasks.projects import pause_project, start_project
+from tasks.rounds import items_by_id
 from tasks.search import Search, search_items
 
 PAGE = 50
@@ -48,7 +49,7 @@ def items(request: SignedIn, project: Project) -> HttpResponse:
     question, questions = chosen_question(request, project)
     search = validate(Search, {key: value for key, value in request.GET.items() if value})
     page = Paginator(search_items(question, search), PAGE).get_page(request.GET.get("page"))
-    found = list(page)
+    found = items_by_id(list(page))
     results = {result.item_id: result for result in question.results.filter(item__in=found)}
     rows = [
         (item, result := results.get(item.pk), question.phrases(result.value, item.text) if result else None)

@@ -15,7 +15,8 @@ from django.utils.text import slugify
 
 from ccf.definition import ProjectDefinition, check_distinct, validate
 from ccf.errors import InputError
-from ccf.formats.reading import READERS, Row, as_text, read_rows
+from ccf.formats.documents import SUFFIXES, read_documents
+from ccf.formats.reading import Row, as_text
 from ccf.site.locks import writing
 from ccf.site.tokens import new_token
 from tasks import uploads
@@ -52,13 +53,13 @@ class Upload:
 
     def rows(self) -> Iterator[Row]:
         with uploads.kept_file(self.stored, self.name) as path:
-            yield from read_rows(path, self.encoding)
+            yield from read_documents(path, self.encoding)
 
 
 class FileForm(forms.Form):
     file = forms.FileField(
-        widget=forms.FileInput({"accept": ",".join(READERS)}),
-        help_text="A table with a header row and a text in each row: CSV, TSV or JSON Lines.",
+        widget=forms.FileInput({"accept": ",".join(SUFFIXES)}),
+        help_text="A table with a header and a text in each row (CSV, TSV, JSON Lines), or a zip of PDF or text files.",
     )
     encoding = forms.ChoiceField(choices=ENCODINGS, help_text="Change it only if the file is refused.")
 

@@ -1,10 +1,12 @@
 import csv
+import json
 
 import pytest
 from browsers import PHONE, drag, faults
+from pdfs import make_pdf
 from playwright.sync_api import expect
 from scenes import texts, truth_of
-from servers import installation
+from servers import installation, wait_for
 
 
 @pytest.fixture
@@ -93,3 +95,46 @@ def test_the_demo_leaves_a_dashboard_and_an_open_task_and_every_page_is_accessib
     drag(page, (0, 1), (0, 1))
     click(page, "Submit")
     expect(page.locator("main strong")).to_have_text("26")
+
+
+def test_a_pdf_is_validated_and_its_evidence_is_in_the_export(ccf, open_page):
+    pages = ["This agreement is made between two companies.", "It is governed by the laws of Ruritania."]
+    make_pdf(ccf.folder / "deal.pdf", [*pages, "Either side may walk away in spring."])
+    questions = {"law": ("Ruritanian", "governed by"), "exit": ("allowed", "terminate")}
+    defined = "".join(
+        f'[questions.{name}]\nkind = "evidence"\nprompt = "{name}?"\nlabels = ["{label}"]\nkeywords = ["{words}"]\n'
+        for name, (label, words) in questions.items()
+    )
+    ccf.run("create", ccf.write("project.toml", f'name = "deals"\n{defined}'))
+    ccf.run("import", "deals", "deal.pdf")
+    ccf.run("start", "deals")
+    ccf.start()
+    wait_for(
+        lambda: all(one["rounds"] for one in json.loads(ccf.run("status", "deals", "--json"))["questions"].values())
+    )
+    page = open_page(json.loads(ccf.run("invite", "deals", "--json"))[0]["link"])
+    expect(page.locator(".snippet").first).to_contain_text(pages[1])
+    expect(page.locator(".snippet").first).to_contain_text("page 2")
+    expect(page.locator(".document")).to_be_empty()
+    for key in "ar":
+        page.keyboard.press(key)
+    assert faults(page) == []
+    page.keyboard.press("Enter")
+
+    expect(page.locator("#prompt")).to_have_text("exit?")
+    page.keyboard.press("/")
+    page.keyboard.type("walk away")
+    page.locator(".document mark").select_text()
+    click(page, "allowed")
+    click(page, "Submit")
+    expect(page.locator("#idle")).to_contain_text("finished")
+
+    ccf.run("export", "deals", "-o", "table.jsonl")
+    row = json.loads((ccf.folder / "table.jsonl").read_text())
+    assert (row["id"], row["law"], row["law_evidence"].strip(), row["law_page"]) == (
+        "deal.pdf",
+        "Ruritanian",
+        pages[1],
+        "2",
+    )
+    assert (row["exit"], row["exit_evidence"], row["exit_page"]) == ("allowed", "walk away", "3")

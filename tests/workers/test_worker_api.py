@@ -102,7 +102,7 @@ def test_gold_looks_like_any_other_task():
     assert Person(project).take()["item"] == {"author": "Li", "title": "", "text": "wave 0"}
     person, shapes = Person(gold), set()
     while assignment := person.take():
-        shapes.add((*assignment, *assignment["item"], assignment["suggestion"]))
+        shapes.add((*assignment, *assignment["item"], assignment["suggestion"], assignment["candidates"]))
         person.answer(assignment, "sea")
     assert len(shapes) == 1
     assert Assignment.objects.filter(task__state="gold").count() == 2

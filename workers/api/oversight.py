@@ -183,7 +183,7 @@ class StoryView(AccountView):
 class QueueView(AccountView):
     @operation("list_review_queue", "review", Page[ItemReply], query=(Paging,))
     def get(self, request: Request, name: str, question: str, queue: str) -> Response:
-        """The queues are contested, gold (suspect), reported, audit and check. The last hides the results."""
+        """Queues: contested, gold (suspect), reported, overlooked, audit and check, which hides the results."""
         found = self.question(name, question, Role.REVIEWER)
         if (chosen := queues(found).get(queue)) is None:
             raise Http404

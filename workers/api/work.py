@@ -35,6 +35,8 @@ class Next(Schema):
 class Answer(Next):
     value: Any = Field(description="A label, a list of labels, or spans as [[start, end, label], ...].")
     correction: bool = Field(False, description="Replace your earlier answer, at no cost.")
+    rejected: Any = Field(None, description="The candidates turned down, as spans (evidence).")
+    read: float | None = Field(None, ge=0, le=1, description="The share of the text that the worker saw (evidence).")
 
 
 class Skip(Next):
@@ -47,6 +49,7 @@ class Lease(BaseModel):
     item: dict[str, Any]
     seconds_left: float
     suggestion: Any
+    candidates: list[dict[str, Any]] | None = Field(description="Passages to accept or reject, best first.")
 
 
 class Reply(BaseModel):
@@ -66,6 +69,7 @@ def _lease(visit: Visit, assignment: Assignment) -> dict[str, Any]:
         "item": shown(visit.project, assignment.task.item),
         "seconds_left": round((assignment.expires_at - visit.now).total_seconds(), 1),
         "suggestion": question.named(assignment.suggestion),
+        "candidates": question.named_candidates(assignment.task.candidates),
     }
 
 
@@ -127,7 +131,9 @@ class AnswerView(WorkerView):
         """Answers a task and leases the next. The same answer sent twice counts once."""
         asked = body(request, Answer)
         with self.holding(id) as (visit, assignment):
-            answering.answer(visit, assignment, asked.value, correction=asked.correction)
+            answering.answer(
+                visit, assignment, asked.value, correction=asked.correction, rejected=asked.rejected, read=asked.read
+            )
             return _go_on(visit, asked)
 
 

@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from tasks import audits
 from tasks.access import Role, SignedIn, chosen_question, project_page
 from tasks.models import Item, Project, Question, Task
+from tasks.models.work import stored_estimate
 from tasks.pages.deciding import take_decision, widget
 from tasks.pages.forms import posted_id
 from workers.review import queues, story
@@ -20,11 +21,14 @@ def _item_context(question: Question, item: Item, *, blind: bool = False) -> dic
     hidden = blind or (
         found.task is not None and found.task.audit_id and found.result and found.result.source == "model"
     )
+    prior = stored_estimate(found.task.prior) if found.task and not hidden else None
     return {
         "item": item,
         "columns": list(item.columns.items()),
         "story": None if hidden else found,
-        "widget": widget(question, item.text, found.result.value if found.result and not hidden else None),
+        "widget": widget(
+            question, item.text, found.result.value if found.result and not hidden else None, prior and prior.candidates
+        ),
         "offer_gold": True,
         "is_gold": found.task is not None and found.task.state == Task.State.GOLD,
     }

@@ -7,6 +7,7 @@ from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from tasks.access import Role, SignedIn, chosen_question, project_page
@@ -101,6 +102,7 @@ def worker(request: SignedIn, project: Project, id: int) -> HttpResponse:
         "questions": questions,
         "profile": profile,
         "cells": sorted((question.category_name(category), cell) for category, cell in profile.cells.items()),
+        "absence": worker.seen_at and (timezone.now() - worker.seen_at).total_seconds(),
         "labels": names,
         "confusion": [
             (name, [counts.get((truth, given), 0) for given in labels])
