@@ -91,7 +91,7 @@ class NewQuestionForm(forms.Form):
         label="What workers are asked",
     )
     name = forms.CharField(max_length=64, label="Short name", help_text="Its column in the export, such as theme.")
-    kind = forms.ChoiceField(label="Answer", choices=QUESTION_KINDS)
+    kind = forms.ChoiceField(label="Answer", choices=QUESTION_KINDS, initial="choice")
     labels = forms.CharField(
         widget=area(4, "farewell = someone takes leave\nhomesickness"),
         help_text="One on each line. To explain one, add = and its meaning.",

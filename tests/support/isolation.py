@@ -1,4 +1,7 @@
-"""Tests run on SQLite, or on the PostgreSQL and Redis that TEST_DATABASE_URL and TEST_REDIS_URL name."""
+"""Tests run on SQLite, or on the PostgreSQL and Redis that TEST_DATABASE_URL and TEST_REDIS_URL name.
+
+This is a plugin and not a conftest, since it must run before pytest-django reads the settings in each process.
+"""
 
 import atexit
 import os
