@@ -156,6 +156,7 @@ def import_items(
                     if answers[question].setdefault(entry.key, value) != value:
                         reader.fault(f"{entry.row.where}: an earlier row gives {entry.key!r} another {question.name}")
         reader.refuse_if_faulty()
+        sql.analyze(Item)
         if gold and not any(answers.values()):
             names = " or ".join(repr(question.name) for question in answers)
             raise InputError(f"nothing was imported: gold needs its right answers in a column named {names}")

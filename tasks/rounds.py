@@ -17,7 +17,7 @@ from tasks import sql
 from tasks.decisions import category_of
 from tasks.features import features_at
 from tasks.learning import latest_trained
-from tasks.models import Audit, Item, Project, Question, Result, Round, Task
+from tasks.models import Assignment, Audit, Item, Project, Question, Result, Round, Task
 from tasks.projects import lock_question
 
 SAMPLED = 4000  # of the pool, to pick a varied first batch from
@@ -35,6 +35,8 @@ def situation(project: Project, questions: Sequence[Question], question: Questio
 def begin_round(question: Question) -> Round:
     """A round that a crash cut short is replaced."""
     number = question.round_count + 1
+    if number.bit_count() == 1:  # tables grow fastest in the first rounds
+        sql.analyze(Task, Assignment, Result)
     question.rounds.filter(number=number, audits=None).delete()
     return question.rounds.create(number=number, answers=question.answered, items=question.project.item_count)
 

@@ -10,6 +10,7 @@ from ccf.learners.base import Learner
 from ccf.learners.selection import SELECTIONS
 from ccf.site.celery import nudge
 from ccf.site.locks import process_lock
+from tasks import sql
 from tasks.features import CHUNK, features_at
 from tasks.learning import latest_trained, saved_learner
 from tasks.models import Item, Result, Round, ScoredChunk
@@ -29,6 +30,8 @@ def score_pool(round: Round, learner: Learner) -> None:
             nudge("score", round.pk)
     for wait in (False, True):
         _score_chunks(round, learner, wait=wait)
+    if not round.question.round_count:
+        sql.analyze(Result)
     ScoredChunk.objects.filter(round__question=round.question).exclude(round=round).delete()
 
 

@@ -78,6 +78,13 @@ def save(instance: Model, fields: Sequence[str]) -> None:
     update(type(instance), fields, [[*(getattr(instance, name) for name in fields), instance.pk]])
 
 
+def analyze(*models: type[Model]) -> None:
+    """Until PostgreSQL's own daemon notices, it plans for a table that has grown as if it had not."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(model._meta.db_table for model in models)}")
+
+
 @cache
 def _fields(model: type[Model]) -> dict[str, Field]:
     return {field.name: field for field in model._meta.fields}

@@ -1,11 +1,12 @@
-"""What a worker's request reads. Each query is one short walk along an index, whatever the project's size."""
+"""What a worker's request reads. Each query is one short walk along an index, whatever the project's size.
+
+They join as little as they can, so that a plan made from stale statistics is never a bad one.
+"""
 
 from ccf.routing.base import SHORTLIST
 from tasks.models import Assignment, Item, Question, Task
 from tasks.sql import Select
 from workers.models import Worker, WorkerSkill
-
-_TASK_AND_ITEM = "tasks_task task JOIN tasks_item item ON item.id = task.item_id"
 
 worker_with_digest = Select([Worker], "workers_worker worker WHERE digest = %s")
 
@@ -15,17 +16,13 @@ questions_of_project = Select(
 
 skills_of_worker = Select([WorkerSkill], "workers_workerskill workerskill WHERE worker_id = %s", without=["history"])
 
-# The worker's leases, and one more of their assignments by its id.
+# Takes a worker and an id: their leases, and that assignment, whoever has it.
 assignments_of_worker = Select(
-    [Assignment, Task, Item],
-    f"""{_TASK_AND_ITEM} JOIN tasks_assignment assignment ON assignment.task_id = task.id
-    WHERE assignment.id IN (
-        SELECT id FROM tasks_assignment WHERE worker_id = %s AND state = 'leased'
-        UNION ALL SELECT id FROM tasks_assignment WHERE worker_id = %s AND id = %s
-    ) ORDER BY assignment.expires_at, assignment.id""",
+    [Assignment],
+    "tasks_assignment assignment WHERE (worker_id = %s AND state = 'leased') OR id = %s ORDER BY expires_at, id",
 )
 
-task_with_item = Select([Task, Item], f"{_TASK_AND_ITEM} WHERE task.id = %s")
+task_with_item = Select([Task, Item], "tasks_task task JOIN tasks_item item ON item.id = item_id WHERE task.id = %s")
 
 # The task has room, and the worker has not had it.
 _UNSEEN = """(state = 'gold' OR (state = 'open' AND leased < places))
@@ -56,11 +53,9 @@ other_answers = Select(
 )
 
 # Takes a worker and a question: their oldest expired or returned lease whose task still has room.
-# The "+ 0" keeps SQLite from walking all the question's assignments.
+# Each "+ 0" keeps the database from walking an index of all assignments.
 lapsed_lease = Select(
     [Assignment],
-    """tasks_assignment assignment JOIN tasks_task task ON task.id = assignment.task_id
-    WHERE assignment.id IN (SELECT id FROM tasks_assignment WHERE worker_id = %s AND state IN ('expired', 'returned'))
-    AND assignment.question_id + 0 = %s AND task.state = 'open' AND task.leased < task.places
-    ORDER BY assignment.id LIMIT 1""",
+    """tasks_assignment assignment WHERE worker_id = %s AND state IN ('expired', 'returned') AND question_id + 0 = %s
+    AND (SELECT state = 'open' AND leased < places FROM tasks_task WHERE id = assignment.task_id) ORDER BY id + 0 LIMIT 1""",
 )

@@ -59,9 +59,11 @@ def visiting(worker: Worker, assignment_id: int | None = None) -> Iterator[Visit
     with lock(worker.project_id) as project:
         questions = {question.pk: question for (question,) in queries.questions_of_project(project.pk)}
         assignments = []
-        for assignment, task, item in queries.assignments_of_worker(worker.pk, worker.pk, assignment_id):
-            assignment.task, task.item = task, item
-            assignments.append(assignment)
+        for (assignment,) in queries.assignments_of_worker(worker.pk, assignment_id):
+            if assignment.worker_id == worker.pk:
+                ((task, item),) = queries.task_with_item(assignment.task_id)
+                assignment.task, task.item = task, item
+                assignments.append(assignment)
         before = {id: (_counters(question), _calls(question)) for id, question in questions.items()}
         visit = Visit(worker, project, questions, assignments, timezone.now())
         yield visit

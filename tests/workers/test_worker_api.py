@@ -188,7 +188,7 @@ def test_an_answer_takes_as_many_statements_in_a_large_project_as_in_a_small_one
         with CaptureQueriesContext(connection) as queries:
             person.answer(assignment, "sea")
         counts.append(len(queries))
-    assert counts[0] == counts[1] <= 16
+    assert counts[0] == counts[1] <= 17
 
 
 STEPS = st.tuples(st.integers(0, 3), st.sampled_from(["answer"] * 5 + ["wrong", "skip", "return", "expire", "jobs"]))
