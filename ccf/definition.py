@@ -113,6 +113,8 @@ class QuestionDefinition(Schema):
             if getattr(self, key) and kind.column != "evidence":
                 raise InputError(f"{key} does not apply to a {kind.name} question")
         check_distinct("function", self.functions)
+        if self.patterns and self.functions and "patterns" not in self.functions:
+            raise InputError('patterns would go unused; add "patterns" to functions')
         if self.policy is not None and self.policy not in POLICIES:
             raise unknown("policy", self.policy, list(POLICIES))
         self._check_model()

@@ -14,6 +14,11 @@ BUILT_IN = {
     "patterns": "ccf.evidence.lexical:Patterns",
     "bm25": "ccf.evidence.lexical:Bm25",
     "learnt": "ccf.evidence.learnt:Learnt",
+    "similarity": "ccf.evidence.neural:Similarity",
+    "classifier": "ccf.evidence.neural:Classifier",
+    "qa-nli": "ccf.evidence.neural:AnswerThenInfer",
+    "qa-similarity": "ccf.evidence.neural:AnswerThenCompare",
+    "layout-qa": "ccf.evidence.neural:AnswerOnPage",
 }
 DEFAULT_FUNCTIONS = ["keywords", "patterns", "bm25", "learnt"]
 

@@ -9,7 +9,7 @@ import numpy as np
 from ccf.errors import located
 from ccf.estimates import Floats
 from ccf.evidence.base import Inquiry, LabellingFunction, Proposal, scored
-from ccf.evidence.passages import Passages, Vocabulary, count_terms, stems
+from ccf.evidence.passages import Passages, Vocabulary, count_terms, spelling
 from ccf.text.references import _compile, _matches
 from ccf.text.tokens import Ints
 
@@ -25,14 +25,14 @@ class Keywords(LabellingFunction):
         super().__init__(inquiry)
         self.keywords = defaultdict(list)
         for label, keyword in inquiry.keywords:
-            if words := stems(keyword):
-                self.keywords[label].append((" " + " ".join(words), count_terms([words]).indices))
+            if words := spelling(keyword):
+                self.keywords[label].append((words, count_terms([words]).indices))
 
     def propose(self, passages: Passages, vocabulary: Vocabulary) -> Iterator[Proposal]:
-        texts = [" " + " ".join(words) for words in passages.stems]
         for label, keywords in self.keywords.items():
-            found = np.array([[keyword in text for keyword, _ in keywords] for text in texts])
+            found = np.array([[keyword in text for keyword, _ in keywords] for text in passages.spellings])
             rarity = np.array([vocabulary.rarity[terms].max() for _, terms in keywords])
+            # The root, since the first keyword found says the most.
             yield from scored(passages, np.sqrt(found @ rarity / rarity.sum()).clip(max=1), label)
 
 
@@ -51,10 +51,10 @@ class Bm25(LabellingFunction):
     """Searches for the prompt, the questions to ask and the keywords."""
 
     @cached_property
-    def query(self) -> tuple[Ints, Floats]:
+    def query(self) -> tuple[Ints, Ints]:
+        """Its terms, and how many of the parts have each."""
         parts = [self.inquiry.prompt, *self.inquiry.ask, *(keyword for _, keyword in self.inquiry.keywords)]
-        terms, rows = np.unique((counts := count_terms(list(map(stems, parts)))).indices, return_inverse=True)
-        return terms, np.bincount(rows, minlength=len(terms)).astype(counts.dtype)
+        return np.unique(count_terms(list(map(spelling, parts))).indices, return_counts=True)
 
     def scores(self, passages: Passages, vocabulary: Vocabulary) -> Floats:
         terms, repeats = self.query

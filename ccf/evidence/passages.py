@@ -51,13 +51,13 @@ class Passages:
         return [self.text[start:end] for start, end in self.spans]
 
     @cached_property
-    def stems(self) -> list[list[str]]:
-        return list(map(stems, self.texts))
+    def spellings(self) -> list[str]:
+        return list(map(spelling, self.texts))
 
     @cached_property
     def counts(self) -> Sparse:
         """A row per passage, and a column per term."""
-        return count_terms(self.stems)
+        return count_terms(self.spellings)
 
     @cached_property
     def lengths(self) -> Floats:
@@ -94,14 +94,16 @@ def _sentences(text: str) -> Iterator[tuple[int, int]]:
             yield start, end
 
 
-def stems(text: str) -> list[str]:
-    return [token[:STEM] for token in split(fold(normalize("NFKC", text))) if token[0].isalnum()]
+def spelling(text: str) -> str:
+    """The text's words, folded, each after one space."""
+    return "".join(f" {token}" for token in split(fold(normalize("NFKC", text))) if token[0].isalnum())
 
 
-def count_terms(texts: Sequence[Sequence[str]]) -> Sparse:
+def count_terms(spellings: Sequence[str]) -> Sparse:
     """The first half of the terms are stems, and the second half are two stems in a row."""
-    pairs = (map(" ".join, pairwise(stems)) for stems in texts)
-    return Sparse(sparse.hstack([_HASHER.transform(texts), _HASHER.transform(pairs)], "csr"))
+    stems = [[word[:STEM] for word in words.split()] for words in spellings]
+    pairs = (map(" ".join, pairwise(own)) for own in stems)
+    return Sparse(sparse.hstack([_HASHER.transform(stems), _HASHER.transform(pairs)], "csr"))
 
 
 class Vocabulary(NamedTuple):

@@ -38,7 +38,7 @@ class Verdict(NamedTuple):
 class Finder(NamedTuple):
     """A document's options are "not mentioned" and then its passages.
 
-    An option's clues are the functions' votes, its likeness to the profile, whether it is "not mentioned", and its terms.
+    An option's clues are its votes, its likeness to the profile, whether it is "not mentioned", and its terms.
     """
 
     scales: Floats  # of the functions' scores

@@ -51,7 +51,8 @@ class Evidence(Learner):
     def fit(self, features: Features, values: Sequence[Value], weights: Floats) -> None:
         verdicts = list(map(self._verdict, features, values, weights))
         unseen: dict[int, Shortlist] = {}
-        for seen, held_out in list(folds(len(verdicts))) or [([], np.arange(len(verdicts)))]:
+        rows = np.arange(len(verdicts))
+        for seen, held_out in folds(len(rows)) if len(rows) > 1 else [(rows[:0], rows)]:
             ranker = self._taught([verdicts[row] for row in seen])
             unseen.update(zip(held_out.tolist(), self._shortlists(ranker, features[held_out]), strict=True))
         shortlists = [unseen[row] for row in range(len(verdicts))]
