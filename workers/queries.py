@@ -57,5 +57,6 @@ other_answers = Select(
 lapsed_lease = Select(
     [Assignment],
     """tasks_assignment assignment WHERE worker_id = %s AND state IN ('expired', 'returned') AND question_id + 0 = %s
-    AND (SELECT state = 'open' AND leased < places FROM tasks_task WHERE id = assignment.task_id) ORDER BY id + 0 LIMIT 1""",
+    AND (SELECT state = 'open' AND leased < places FROM tasks_task WHERE id = assignment.task_id)
+    ORDER BY id + 0 LIMIT 1""",
 )

@@ -17,9 +17,10 @@ class Layout(NamedTuple):
 
 
 def _evidence(value: Value, text: str) -> list[object]:
-    pages = dict.fromkeys(page_of(text, start) for start, _, _ in value)
+    ends = [(page_of(text, start), page_of(text, end - 1)) for start, end, _ in value]
+    pages = dict.fromkeys(str(first) if first == last else f"{first}–{last}" for first, last in ends if first)
     passages = "\n\n".join(text[start:end] for start, end, _ in value)
-    return ["|".join(labels_of(value)) or NOT_MENTIONED, passages, value, ", ".join(map(str, filter(None, pages)))]
+    return ["|".join(labels_of(value)) or NOT_MENTIONED, passages, value, ", ".join(pages)]
 
 
 PLAIN = Layout(("",), "", lambda value, text: [value])

@@ -98,8 +98,12 @@ def test_the_demo_leaves_a_dashboard_and_an_open_task_and_every_page_is_accessib
 
 
 def test_a_pdf_is_validated_and_its_evidence_is_in_the_export(ccf, open_page):
-    pages = ["This agreement is made between two companies.", "It is governed by the laws of Ruritania."]
-    make_pdf(ccf.folder / "deal.pdf", [*pages, "Either side may walk away in spring."])
+    pages = [
+        "This agreement is made between two companies that wish to exchange drawings of their steam engines.",
+        "It is governed by the laws of Ruritania, whose courts alone shall hear any dispute about the drawings.",
+        "Either side may walk away in spring, having given the other a month of notice and a basket of fruit.",
+    ]
+    make_pdf(ccf.folder / "deal.pdf", pages)
     questions = {"law": ("Ruritanian", "governed by"), "exit": ("allowed", "terminate")}
     defined = "".join(
         f'[questions.{name}]\nkind = "evidence"\nprompt = "{name}?"\nlabels = ["{label}"]\nkeywords = ["{words}"]\n'
@@ -131,7 +135,7 @@ def test_a_pdf_is_validated_and_its_evidence_is_in_the_export(ccf, open_page):
 
     ccf.run("export", "deals", "-o", "table.jsonl")
     row = json.loads((ccf.folder / "table.jsonl").read_text())
-    assert (row["id"], row["law"], row["law_evidence"].strip(), row["law_page"]) == (
+    assert (row["id"], row["law"], " ".join(row["law_evidence"].split()), row["law_page"]) == (
         "deal.pdf",
         "Ruritanian",
         pages[1],

@@ -66,7 +66,7 @@ export function create({ question, text, value, extras, candidates, strings, onC
 
   function card(one) {
     const index = ordered().indexOf(one);
-    const page = pageOf(text, one.start);
+    const page = [...new Set([pageOf(text, one.start), pageOf(text, one.end - 1)])].join("–");
     const facts = [page && fill(strings.page, { page }), one.agreeing && fill(strings.agreeing, { count: one.agreeing })];
     const button = (name, key, action, pressed) =>
       element("button", { type: "button", class: `quiet ${name}`, "aria-pressed": pressed, onclick: () => ((focus = index), action()) }, element("kbd", { "aria-hidden": true }, key), strings[name]);
