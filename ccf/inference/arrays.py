@@ -40,3 +40,11 @@ def softmax(scores: Floats) -> Floats:
     np.exp(np.maximum(odds, -50, out=odds), out=odds)
     odds /= odds.sum(axis=axes)
     return odds
+
+
+def count_earlier(keys: Codes) -> Floats:
+    """For each key, how many equal ones come before it."""
+    order = np.argsort(keys, kind="stable")
+    earlier = np.empty(len(keys))
+    earlier[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+    return earlier

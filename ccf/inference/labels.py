@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ccf.estimates import Estimates, Floats
-from ccf.inference import confusion
+from ccf.inference import bought, confusion
 from ccf.inference.arrays import Codes, softmax
 from ccf.inference.base import LONE_WEIGHT, Calibration, Inference, Record
 from ccf.inference.calibration import calibrate, rehearsals
@@ -33,6 +33,8 @@ class Crowd(NamedTuple):
 
 def auto(record: Record, kind: Kind) -> Inference:
     table = Table(record)
+    if bought.looks_bought(table):
+        return bought.infer(record)
     # With more than two labels, subtypes absorb the confusions between neighbouring labels instead of correcting them.
     if len(table.labels) == 2:
         return _infer(record, table, Crowd(confusion.subtyped, 0.05, (-1.5, 0.0, 1.5)))
@@ -79,7 +81,7 @@ class _Fit:
         self.checked = ((table.answers > 1) | table.is_gold).astype(np.float32)
         self.support = self.checked  # how far anything but one answer speaks for each task, from 0 to 1
 
-        counts = table.evidence(np.ones(len(table.who), np.float32))
+        counts = table.counts
         votes = counts / table.answers.astype(np.float32)
         self.checked_votes = votes @ self.checked
         self.shares = self.vote_shares = (votes.sum(axis=1) + 1) / (len(table.tasks) + len(table.labels))

@@ -49,6 +49,11 @@ class Table:
         """Of each response, if each label is the truth."""
         return self.said == np.arange(len(self.labels))[:, None]
 
+    @property
+    def counts(self) -> Floats:
+        """How often each task was given each label."""
+        return self.evidence(np.ones(len(self.who), np.float32))
+
     def evidence(self, weights: Floats, rows: Codes | None = None) -> Floats:
         """Sums the weights of responses into their tasks, from all the answers or from some rows.
 

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from math import ceil, sqrt
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +15,8 @@ from ccf.routing.pacing import MOST_ANSWERS, expected_cost, round_size, urgent_d
 from ccf.routing.skills import Skill, measure_skills
 from ccf.routing.weighing import WEIGHERS, Weigher
 
-# Stopping. Both chances are per mark, so that a text with thirty entities can settle too.
+# Stopping. Both chances are per mark, so that a text with thirty entities can settle too. They leave out the mistakes
+# that a whole crowd shares, since buying more answers does not mend those.
 SURE = 0.98
 CONTESTED_BELOW = 0.9
 # With this many answers, a result that no majority backs is contested however sure it looks.
@@ -66,12 +67,13 @@ class AdaptivePolicy(Policy):
             doubt = 1 - (weigher.weigh_task(prior, []).confidence if prior else weigher.chance)
             return Verdict(prior, "open", doubt, self.overlap or 1)
         estimate = weigher.weigh_task(prior, [(value, skill.accuracy(category)) for value, skill in answers])
-        return self._verdict(estimate, [value for value, _ in answers], self.fitted)
+        return self._verdict(estimate, [value for value, _ in answers], weigher)
 
     def refit(self, record: Record, situation: Situation | None = None) -> Refit:
         inference, fitted = self._weigher.weigh_all(record)
         if self.overlap:  # no posterior decides what is bought, so the fullest method is safe
             inference = aggregate(record, kind=self.kind.name)
+            fitted["misleading"] = 0.0  # that method makes its own allowance
         skills = measure_skills(record, inference)
         fitted |= {"bar": self._bar(skills.values()), "modelled": bool(record.priors)}
         if situation:
@@ -79,11 +81,11 @@ class AdaptivePolicy(Policy):
         if situation and not record.priors:  # a prior checks a lone answer for nothing
             doubts = 1 - inference.estimates.confidence[~record.is_gold(inference.tasks)]
             fitted["urgent"] = urgent_doubt(situation, len(record.tasks), doubts)
-        values = defaultdict(list)
+        values, weigher = defaultdict(list), replace(self._weigher, fitted=fitted)
         for task, value in zip(record.tasks, record.values, strict=True):
             values[task].append(value)
         verdicts = {
-            task: self._verdict(estimate, values[task], fitted)
+            task: self._verdict(estimate, values[task], weigher)
             for task, estimate in zip(inference.tasks, inference.estimates, strict=True)
             if task not in record.gold
         }
@@ -100,18 +102,19 @@ class AdaptivePolicy(Policy):
     def _weigher(self) -> Weigher:
         return WEIGHERS[self.kind.weigher](self.kind, self.labels, self.fitted)
 
-    def _verdict(self, estimate: Estimate, values: Sequence[Value], fitted: dict[str, Any]) -> Verdict:
+    def _verdict(self, estimate: Estimate, values: Sequence[Value], weigher: Weigher) -> Verdict:
+        reported = weigher.report(estimate)
         if self.overlap and len(values) < self.overlap:
             # Before all else, so that a budget does not end on many half-answered tasks.
-            return Verdict(estimate, "open", 1.0 + len(values), self.overlap - len(values))
+            return Verdict(reported, "open", 1.0 + len(values), self.overlap - len(values))
         sureness = estimate.confidence ** (1 / max(1, len(self.kind.marks(estimate.value))))
         if not self.overlap and sureness < SURE and len(values) < MOST_ANSWERS:
             doubt = 1 - estimate.confidence
-            return Verdict(estimate, "open", doubt + (doubt > fitted.get("urgent", 1)), 1)
+            return Verdict(reported, "open", doubt + (doubt > weigher.fitted.get("urgent", 1)), 1)
         backing = fmean(self.kind.agreement(value, estimate.value) for value in values)
         split = backing <= 0.5 and len(values) >= FEWEST_TO_SPLIT
         contested = split or (backing < 1 and sureness < CONTESTED_BELOW)
-        return Verdict(estimate, "contested" if contested else "settled", 0.0, 0)
+        return Verdict(reported, "contested" if contested else "settled", 0.0, 0)
 
     def _welcomes(self, skill: Skill) -> bool:
         hope = skill.accuracy() + BENEFIT_OF_DOUBT * skill.spread()

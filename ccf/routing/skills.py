@@ -9,7 +9,7 @@ import numpy as np
 
 from ccf.estimates import Floats
 from ccf.inference import Inference, Record
-from ccf.inference.arrays import Codes, encode, shrink
+from ccf.inference.arrays import count_earlier, encode, shrink
 
 # How many answers' worth of evidence it takes to move half way from the crowd to the worker,
 # and from the worker overall to the worker in one category.
@@ -104,11 +104,3 @@ def measure_skills(record: Record, inference: Inference) -> dict[str, Skill]:
     for skill in skills.values():
         skill.crowd = float(crowd)
     return skills
-
-
-def count_earlier(keys: Codes) -> Floats:
-    """For each key, how many equal ones come before it."""
-    order = np.argsort(keys, kind="stable")
-    earlier = np.empty(len(keys))
-    earlier[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
-    return earlier

@@ -62,6 +62,10 @@ class Weigher:
             fitted["trust"] = fmean(self.kind.agreement(record.priors[task].value, results[task]) for task in modelled)
         return inference, fitted
 
+    def report(self, estimate: Estimate) -> Estimate:
+        """What a requester is told: it also allows for the mistakes that no further answer would reveal."""
+        return estimate
+
 
 def _testimony(proposed: bool, accuracy: float) -> float:
     """How much likelier a worker is to propose a mark, or to leave it out, if it is true than if it is false."""

@@ -1,10 +1,11 @@
 from collections import Counter
+from random import Random
 from statistics import fmean
 
 import pytest
 
 from ccf.estimates import Estimate
-from ccf.inference import Record
+from ccf.inference import Record, aggregate
 from ccf.kinds import KINDS
 from ccf.routing.adaptive import AdaptivePolicy
 from ccf.routing.base import Candidate, Situation
@@ -36,10 +37,46 @@ def test_with_a_model_it_beats_a_vote_of_five_for_a_tenth(simulation):
     assert world.score(world.run(ADAPTIVE, 100).finish()) > world.score(world.vote(5))
 
 
-def test_stopping_delivers_about_the_accuracy_that_it_claims(simulation):
+def test_stopping_delivers_the_accuracy_that_it_claims(simulation):
     world = simulation(items=300, workers=20, gold=20)
     results = world.run(ADAPTIVE, None).finish()
-    assert world.score(results) == pytest.approx(fmean(one.confidence for one in results.values()), abs=0.04)
+    # Simulated workers share fewer mistakes than real ones, and 20 gold tasks show that only in part.
+    assert 0 <= world.score(results) - fmean(one.confidence for one in results.values()) < 0.08
+
+
+def misled_crowd(misleading, gold):
+    """Three of nine workers answer each task. On a misleading one they all aim at the same wrong label."""
+    rng, rows = Random(0), []
+    truth = {str(task): rng.choice("abc") for task in range(600)}
+    for task, label in truth.items():
+        seeming = rng.choice("abc") if rng.random() < misleading else label
+        rows += [
+            (task, str(who), seeming if rng.random() < 0.7 else rng.choice("abc")) for who in rng.sample(range(9), 3)
+        ]
+    return Record(*zip(*rows, strict=True), list("abc"), dict(list(truth.items())[:gold])), truth
+
+
+@pytest.mark.parametrize(("misleading", "gold"), [(0.17, 0), (0, 200), (0.5, 200)])
+def test_confidence_allows_for_shared_mistakes_and_gold_corrects_it_either_way(misleading, gold):
+    record, truth = misled_crowd(misleading, gold)
+    results = {task: verdict.estimate for task, verdict in policy().refit(record).verdicts.items()}
+    accuracy = fmean(result.value == truth[task] for task, result in results.items())
+    assert fmean(result.confidence for result in results.values()) == pytest.approx(accuracy, abs=0.05)
+
+
+def test_shared_mistakes_lower_confidence_but_buy_no_more_answers():
+    answers = [("a", worker(0.85))] * 3
+    plain, wary = (policy(misleading=share).judge(None, answers, "a") for share in (0, 0.3))
+    assert plain.state == wary.state == "settled"
+    assert wary.estimate.confidence == wary.estimate.scores["a"] < 0.81 < plain.estimate.confidence
+
+
+def test_aggregating_the_bought_answers_gives_the_same_results(simulation):
+    world = simulation(items=300, workers=20)
+    desk = world.run(ADAPTIVE, 600)
+    results, inference = desk.finish(), aggregate(Record(*zip(*desk.answers, strict=True), world.labels))
+    assert inference.estimates.values == [results[task].value for task in inference.tasks]
+    assert inference.estimates.confidence == pytest.approx([results[task].confidence for task in inference.tasks])
 
 
 def test_spammers_get_little_work(simulation):
