@@ -23,6 +23,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--documents", type=int, default=3)
+    parser.add_argument("--quick", action="store_true", help="leave out the whole documents, which take minutes")
     args = parser.parse_args()
 
     data = Collection.read(args.folder)
@@ -35,7 +36,7 @@ def main() -> None:
         networks.network(variable)
 
     found = defaultdict(list)
-    for id, whole in product(typical, (False, True)):
+    for id, whole in product(typical, [False] if args.quick else [False, True]):
         passages = corpus[id]
         for name, truth in data.truth[id].items():
             functions = [make_function(one, Inquiry(**data.questions[name].options().evidence)) for one in FUNCTIONS]

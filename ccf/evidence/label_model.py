@@ -16,7 +16,7 @@ from ccf.evidence.passages import Sparse
 from ccf.text.tokens import Ints
 
 USUAL_ACCURACY = 0.7  # of a function that no other can vouch for
-USUAL_WEIGHT = 10  # how many overlaps it takes to move a function half way from there
+USUAL_WEIGHT = 50  # how many overlaps it takes to move a function half way from there
 LEAST_WEIGHT = 0.1  # whoever wrote a function meant its vote to count in favour
 PASSES = 3
 MOST_STEPS = 60

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from importlib import import_module
 from importlib.util import find_spec
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from ccf.evidence.base import Inquiry, LabellingFunction, Proposal, best
 from ccf.evidence.lexical import Bm25
 from ccf.evidence.passages import Passages, Vocabulary
 from ccf.formats.documents import PAGE_BREAK, page_of
+
+if TYPE_CHECKING:
+    from ccf.evidence.networks import Answer
 
 
 class Neural(LabellingFunction):
@@ -62,42 +66,42 @@ class Classifier(Neural):
 class Answering(Neural):
     """Asks the questions of the retrieved passages, and then labels the best answers."""
 
-    retrieved = 4
+    retrieved = 3
     labelled = 3
 
     def propose(self, passages: Passages, vocabulary: Vocabulary) -> Iterator[Proposal]:
         rows = self.retrieve(passages, vocabulary)
         for question in self.inquiry.questions if rows else ():
-            found = zip(rows, self.read(question, passages, rows), strict=True)
-            for row, (start, end, chance) in sorted(found, key=lambda pair: -pair[1].chance)[: self.labelled]:
+            read = zip(rows, self.read(question, passages, rows), strict=True)
+            found = sorted(read, key=lambda pair: -pair[1].chance)[: self.labelled]
+            fits = self.label(question, [passages.texts[row][start:end] for row, (start, end, _) in found])
+            for (row, (start, end, chance)), fit in zip(found, fits, strict=True):
                 if start < end:
-                    text, origin = passages.texts[row], passages.spans[row][0]
-                    fits = self.label(question, text[start:end])
                     # The root of a start's chance times an end's, or all but the best answer would round to nothing.
-                    score = float(np.sqrt(chance * fits.max()))
-                    yield Proposal(int(fits.argmax()), origin + start, origin + end, score)
+                    origin, score = passages.spans[row][0], float(np.sqrt(chance * fit.max()))
+                    yield Proposal(int(fit.argmax()), origin + start, origin + end, score)
 
     def retrieve(self, passages: Passages, vocabulary: Vocabulary) -> list[int]:
         return sorted(best(Bm25(self.inquiry).scores(passages, vocabulary), self.retrieved))
 
-    def read(self, question: str, passages: Passages, rows: list[int]) -> list:
+    def read(self, question: str, passages: Passages, rows: list[int]) -> list["Answer"]:
         return self.networks.answers(question, tuple(passages.texts[row] for row in rows))
 
     @abstractmethod
-    def label(self, question: str, answer: str) -> Floats:
-        """How well the answer fits each label, from 0 to 1."""
+    def label(self, question: str, answers: list[str]) -> Floats:
+        """How well each answer, a row, fits each label, from 0 to 1."""
 
 
 class AnswerThenInfer(Answering):
-    def label(self, question: str, answer: str) -> Floats:
+    def label(self, question: str, answers: list[str]) -> Floats:
         claims = tuple(f"The answer is {label}." for label in self.inquiry.labels)
-        chances = self.networks.entailment((f"{question} {answer}",), claims)[0]
-        return chances / chances.sum()
+        chances = self.networks.entailment(tuple(f"{question} {answer}" for answer in answers), claims)
+        return chances / chances.sum(axis=1, keepdims=True)
 
 
 class AnswerThenCompare(Answering):
-    def label(self, question: str, answer: str) -> Floats:
-        return (1 + self.likeness([answer], self.inquiry.labels)[0]) / 2
+    def label(self, question: str, answers: list[str]) -> Floats:
+        return (1 + self.likeness(answers, self.inquiry.labels)) / 2
 
 
 class AnswerOnPage(AnswerThenInfer):
@@ -108,7 +112,7 @@ class AnswerOnPage(AnswerThenInfer):
         page = pages[Bm25(self.inquiry).scores(passages, vocabulary).argmax()]
         return [row for row, own in enumerate(pages) if page and own == page]
 
-    def read(self, question: str, passages: Passages, rows: list[int]) -> list:
+    def read(self, question: str, passages: Passages, rows: list[int]) -> list["Answer"]:
         boxes = np.concatenate([_boxes(page) for page in passages.text.split(PAGE_BREAK)])
         texts = tuple(passages.texts[row] for row in rows)
         return self.networks.answers_on_page(question, texts, [boxes[slice(*passages.spans[row])] for row in rows])
