@@ -21,7 +21,6 @@ VOTE_SPREAD = 2.0
 NOTHING_SPREAD = 2.0
 TERM_SPREAD = 8.0
 LABEL_SPREAD = 1.5
-LABEL_TERM_SPREAD = 3.0
 
 # Each label sees the terms through another shift of the hash, so that one vector holds the weights of them all.
 LABEL_SHIFT = 40_503
@@ -110,7 +109,7 @@ class Labeller(NamedTuple):
                 targets[-1][rows.index(passage), label] = weight / len(accepted)
         if not (count := sum(map(len, targets))):
             return self
-        spreads = np.r_[np.full(len(self.weights) - TERMS, LABEL_SPREAD), np.full(TERMS, LABEL_TERM_SPREAD * learns)]
+        spreads = np.r_[np.full(len(self.weights) - TERMS, LABEL_SPREAD), np.full(TERMS, TERM_SPREAD * learns)]
         items = Items(np.full(count, labels))
         return Labeller(
             corrected(self.weights, spreads, _label_clues(shown, labels), items, np.concatenate(targets).ravel())

@@ -19,7 +19,9 @@ from ccf.learners.training import folds
 
 MOST_READ = 500  # documents, to learn the collection's wording from
 SHORTLIST = 10  # passages
-LOGITS_PER_SCORE = 2.5  # calibration starts from a margin's scale
+LOGITS_PER_SCORE = 3.2  # calibration starts from a margin's scale
+# Unlike margins, these chances start nearly right, so a few examples should hardly move them.
+CALIBRATION_WEIGHT = 0.05
 NOT_MENTIONED = ""
 
 Ranker = tuple[Finder, Labeller]
@@ -116,7 +118,9 @@ class Evidence(Learner):
         self.calibration = LabelSet() if (targets.sum(axis=1) > 1).any() else OneLabel()
         if verdicts:
             scored = self._scored(shortlists)
-            self.calibration = self.calibration.fitted(scored, targets[:, : scored.scores.shape[1]], weights, None)
+            self.calibration = self.calibration.fitted(
+                scored, targets[:, : scored.scores.shape[1]], CALIBRATION_WEIGHT * weights, None
+            )
 
     def _scored(self, shortlists: Sequence[Shortlist]) -> Scored:
         chances = np.array([shortlist.label_chances() for shortlist in shortlists]).clip(LEAST, 1 - LEAST)
