@@ -109,7 +109,8 @@ def _lease_from(visit: Visit, question: Question, only: Task | None = None) -> I
     ]
     decision = policy.choose(skill, candidates, standing)
     if decision.choice is None:
-        return Idle.HELD_BACK
+        reason = None if only else policy.wants_probe(skill, standing)
+        return None if reason and _probe(visit, question, reason) else Idle.HELD_BACK
     if not decision.relaxed:
         question.welcomed_at = visit.now
     task = shortlist[decision.choice]
@@ -126,6 +127,14 @@ def _gold_for(worker: Worker, question: Question, skill: Skill) -> Task | None:
     """Of the gold least used, one in the category where least is known of this worker."""
     found = _shortlist(worker, question, Task.State.GOLD)
     return min(found, key=lambda task: skill.counts(task.category)[1], default=None)
+
+
+def _probe(visit: Visit, question: Question, reason: str) -> bool:
+    """The answer counts like any other, so it can also reopen a task that was settled wrongly."""
+    found = next((task for (task,) in queries.probe(question.pk, visit.worker.pk)), None)
+    if found:
+        _claim(visit, question, found.pk, reason)
+    return found is not None
 
 
 def _revive(visit: Visit, question: Question, waited: float) -> bool:

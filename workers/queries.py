@@ -24,15 +24,23 @@ assignments_of_worker = Select(
 
 task_with_item = Select([Task, Item], "tasks_task task JOIN tasks_item item ON item.id = item_id WHERE task.id = %s")
 
+_NOT_HAD = "NOT EXISTS (SELECT 1 FROM tasks_assignment WHERE task_id = task.id AND worker_id = %s)"
 # The task has room, and the worker has not had it.
-_UNSEEN = """(state = 'gold' OR (state = 'open' AND leased < places))
-    AND NOT EXISTS (SELECT 1 FROM tasks_assignment WHERE task_id = task.id AND worker_id = %s)"""
+_UNSEEN = f"(state = 'gold' OR (state = 'open' AND leased < places)) AND {_NOT_HAD}"
 _UNRANKED = ["prior", "candidates", "begun", "overlooked"]
 
 # Takes a question, a state and a worker: the most urgent such tasks.
 shortlist = Select(
     [Task],
     f"tasks_task task WHERE question_id = %s AND state = %s AND {_UNSEEN} ORDER BY priority DESC, id LIMIT {SHORTLIST}",
+    without=_UNRANKED,
+)
+
+# Takes a question and a worker: the settled task that the policy ranks first as a probe, of those that nobody holds.
+probe = Select(
+    [Task],
+    f"""tasks_task task WHERE question_id = %s AND state = 'settled' AND priority > 0 AND leased = 0 AND {_NOT_HAD}
+    ORDER BY priority DESC, id LIMIT 1""",
     without=_UNRANKED,
 )
 

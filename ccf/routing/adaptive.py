@@ -11,7 +11,7 @@ import numpy as np
 from ccf.estimates import Estimate, Value
 from ccf.inference import Record, aggregate
 from ccf.routing.base import MOST_OPEN, Candidate, Decision, Plan, Policy, Refit, Situation, Verdict
-from ccf.routing.pacing import MOST_ANSWERS, expected_cost, round_size, urgent_doubt
+from ccf.routing.pacing import MOST_ANSWERS, USUAL_ANSWERS, expected_cost, round_size, urgent_doubt
 from ccf.routing.skills import Skill, measure_skills
 from ccf.routing.weighing import WEIGHERS, Weigher
 
@@ -34,6 +34,10 @@ FIRST_GOLD = 3
 MOST_GOLD = 8
 GOLD_SHARE = 0.1  # of the budget
 
+# Probes: settled tasks that stand in for gold.
+FEW_TRIALS = 2.5  # the weight of scored answers, under which a worker's trial has shown too little
+MOST_PROBES = 3
+
 
 class AdaptivePolicy(Policy):
     """`fitted` holds the weigher's figures, the `bar` that a worker must reach, and what the budget allows now."""
@@ -43,8 +47,17 @@ class AdaptivePolicy(Policy):
             return None
         if skill.gold < FIRST_GOLD:
             return f"gold task {skill.gold + 1} of a newcomer's {FIRST_GOLD}"
-        if skill.gold < MOST_GOLD and not self._welcomes(skill) and skill.interval()[1] >= self.fitted["bar"]:
-            return f"gold, since an accuracy of {skill.accuracy():.0%} is low but not yet certain"
+        if skill.gold < MOST_GOLD and (doubt := self._doubt_about(skill)):
+            return f"gold, since {doubt}"
+        return None
+
+    def wants_probe(self, skill: Skill, situation: Situation) -> str | None:
+        # On a tight budget a probe takes the place of an answer that is worth more.
+        if self.overlap or expected_cost(situation) < USUAL_ANSWERS * situation.items:
+            return None
+        unchecked = skill.counts()[1] < FEW_TRIALS and skill.answers < TRIAL + MOST_PROBES
+        if unchecked and (doubt := self._doubt_about(skill)):
+            return f"a probe with a sure result, since {doubt}"
         return None
 
     def choose(self, skill: Skill, shortlist: Sequence[Candidate], situation: Situation) -> Decision:
@@ -114,11 +127,20 @@ class AdaptivePolicy(Policy):
         backing = fmean(self.kind.agreement(value, estimate.value) for value in values)
         split = backing <= 0.5 and len(values) >= FEWEST_TO_SPLIT
         contested = split or (backing < 1 and sureness < CONTESTED_BELOW)
-        return Verdict(reported, "contested" if contested else "settled", 0.0, 0)
+        if contested:
+            return Verdict(reported, "contested", 0.0, 0)
+        # It closed early, so it is sure and has room. The fewer its answers, the more a probe adds to it.
+        can_probe = not self.overlap and len(values) < MOST_ANSWERS
+        return Verdict(reported, "settled", can_probe / len(values), 0)
 
     def _welcomes(self, skill: Skill) -> bool:
         hope = skill.accuracy() + BENEFIT_OF_DOUBT * skill.spread()
         return skill.answers < TRIAL or hope >= self.fitted.get("bar", 0)
+
+    def _doubt_about(self, skill: Skill) -> str | None:
+        if self._welcomes(skill) or skill.interval()[1] < self.fitted["bar"]:
+            return None
+        return f"an accuracy of {skill.accuracy():.0%} is low but not yet certain"
 
     def _bar(self, skills: Collection[Skill]) -> float:
         """It keeps whoever is nearly good, and a few workers at least, unless they are far behind the best."""

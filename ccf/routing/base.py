@@ -50,7 +50,7 @@ class Decision(NamedTuple):
 class Verdict(NamedTuple):
     estimate: Estimate | None  # None while there is neither an answer nor a prior
     state: Literal["open", "settled", "contested"]
-    priority: float  # the higher, the sooner it is shortlisted
+    priority: float  # the higher, the sooner it is shortlisted; a settled task above 0 may serve as a probe
     places: int  # how many more answers may be leased at once; at least 1 while open
 
 
@@ -97,6 +97,10 @@ class Policy(ABC):
     @abstractmethod
     def plan(self, situation: Situation, rounds: int) -> Plan:
         """The next round, after `rounds` earlier ones."""
+
+    def wants_probe(self, skill: Skill, situation: Situation) -> str | None:
+        """Why a worker whom `choose` held back should be tested on a settled task, if they should."""
+        return None
 
     def score(self, skill: Skill, value: Value, truth: Value, category: str) -> float:
         """Enters an answer to a gold task into its worker's skill, and returns its credit."""

@@ -40,6 +40,7 @@ class Desk:
         self._given: dict[str, list[Answer]] = {}  # by task, gold aside
         self._row = {task: row for row, task in enumerate(pool.items)}
         self._priority = np.full(len(pool.items), -np.inf)  # finite while a task is open
+        self._probe_priority = np.zeros(len(pool.items))  # above 0 while a task can serve as a probe
         self._candidates: dict[int, Candidate] = {}
         self._rows_left: dict[str, NDArray[np.intp]] = {}  # what each worker could still answer
         self._gold_left: dict[str, list[str]] = {}
@@ -70,12 +71,10 @@ class Desk:
             return self._lease_gold(worker)
         decision = self.policy.choose(skill, [self._candidates[row] for row in rows], situation)
         if decision.choice is None:
-            return None
+            return self._lease_probe(worker) if self.policy.wants_probe(skill, situation) else None
         if not decision.relaxed:
             self._waited = 0
-        row, left = rows[decision.choice], self._rows_left[worker]
-        self._rows_left[worker] = left[left != row]
-        return self.pool.items[row]
+        return self._lease(worker, rows[decision.choice])
 
     def answer(self, worker: str, task: str, value: Value) -> None:
         self.answers.append(Answer(task, worker, value))
@@ -104,6 +103,16 @@ class Desk:
         rows = rows[np.isfinite(self._priority[rows])]
         return rows[np.argsort(-self._priority[rows], kind="stable")[:SHORTLIST]].tolist()
 
+    def _lease(self, worker: str, row: int) -> str:
+        left = self._rows_left[worker]
+        self._rows_left[worker] = left[left != row]
+        return self.pool.items[row]
+
+    def _lease_probe(self, worker: str) -> str | None:
+        rows = self._rows_left[worker]
+        fitness = self._probe_priority[rows]
+        return self._lease(worker, rows[fitness.argmax()]) if fitness.any() else None
+
     def _lease_gold(self, worker: str) -> str:
         """Of the gold least used, one in the category where least is known of this worker."""
         least_used = sorted(self._gold_left[worker], key=self._gold_uses.__getitem__)[:SHORTLIST]
@@ -125,6 +134,7 @@ class Desk:
     def _store(self, task: str, verdict: Verdict) -> None:
         self.verdicts[task], row = verdict, self._row[task]
         self._priority[row] = verdict.priority if verdict.state == "open" else -np.inf
+        self._probe_priority[row] = verdict.priority if verdict.state == "settled" else 0
         answers = len(self._given.get(task, ()))
         self._candidates[row] = Candidate(self._categories[task], verdict.priority, answers, verdict.estimate)
 

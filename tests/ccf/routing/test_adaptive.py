@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 from random import Random
 from statistics import fmean
 
@@ -9,7 +10,9 @@ from ccf.inference import Record, aggregate
 from ccf.kinds import KINDS
 from ccf.routing.adaptive import AdaptivePolicy
 from ccf.routing.base import Candidate, Situation
+from ccf.routing.desk import Desk
 from ccf.routing.pacing import MOST_ANSWERS
+from ccf.routing.pools import Pool
 from ccf.routing.simulation import OURS, STRATEGIES
 from ccf.routing.skills import Skill
 
@@ -106,6 +109,27 @@ def test_later_gold_goes_only_to_a_worker_who_is_in_doubt():
     assert policy(bar=0.8).wants_gold(worker(0.4, answers=5), NOW)
     assert not policy(bar=0.8).wants_gold(worker(0.4), NOW)
     assert not policy(bar=0.8).wants_gold(worker(0.9), NOW)
+
+
+def test_probes_go_only_to_a_worker_whose_trial_showed_little_and_not_on_a_tight_budget():
+    unchecked = Skill(answers=5)
+    assert policy(bar=0.9).wants_probe(unchecked, NOW)
+    assert policy(bar=0.9).wants_probe(unchecked, NOW._replace(budget=300))
+    assert not policy(bar=0.9).wants_probe(unchecked, NOW._replace(budget=200))
+    assert not policy(bar=0.9).wants_probe(worker(0.7, answers=5), NOW)
+    assert not replace(policy(bar=0.9), overlap=2).wants_probe(unchecked, NOW)
+
+
+def test_the_desk_probes_with_a_settled_task():
+    items = list("wxyz")
+    desk = Desk(policy(bar=0.9), Pool(items, {}), {}, None)
+    for name, skill in ("ann", worker(0.98)), ("bob", worker(0.98)), ("late", Skill(answers=5)):
+        desk.admit(name, items if name == "late" else ["y"])
+        desk.skills[name] = skill
+    assert desk.visit("late") is None
+    for name in "ann", "bob":
+        desk.answer(name, desk.visit(name), "a")
+    assert [desk.visit("late"), desk.visit("late")] == ["y", None]
 
 
 def test_two_average_colleagues_are_both_welcome():
