@@ -63,12 +63,12 @@ def create_account(username: str, *, operator: bool = False) -> User:
     """For a requester, who may create projects. They choose a password through `password_link`."""
     user = User(username=User.normalize_username(username.strip()), is_staff=True, is_superuser=operator)
     user.set_unusable_password()
-    if User.objects.filter(username__iexact=user.username).exists():
-        raise Conflict("exists", f"there is already an account called {user.username!r}")
     try:
-        user.full_clean()
+        user.clean_fields()
     except ValidationError as error:
         raise InputError(" ".join(error.messages)) from None
+    if User.objects.filter(username__iexact=user.username).exists():
+        raise Conflict("exists", f"there is already an account called {user.username!r}")
     user.save()
     return user
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from ccf.errors import Conflict, InputError, located
 from ccf.estimates import Value
+from ccf.formats.formulas import unguard
 from ccf.formats.reading import Row, is_blank
-from ccf.formats.writing import unguard
 from ccf.learners.certification import interval
 from tasks import sql
 from tasks.decisions import decide

@@ -136,6 +136,8 @@ def _describe(trial: Audit) -> str:
         )
         return f"Nothing of {model} is certified at {trial.precision:.1%}, measured against {against}. {more}"
     accepted = trial.question.results.filter(certified=True, certificate=trial).count()
+    if not accepted:
+        return f"The certificate of {model} covers no label now."
     return (
         f"{accepted:,} labels of {model}, with a confidence of {outcome['threshold']:.3f} or more, are certified: "
         f"with 95% confidence at least {trial.precision:.1%} are right, measured against {against}."

@@ -13,7 +13,6 @@ from ccf.errors import InputError, located
 from ccf.estimates import Value
 from ccf.formats.cells import layout_of
 from ccf.formats.reading import Row, is_blank
-from ccf.formats.writing import unguard
 from ccf.site.locks import process_lock, writing
 from tasks import sql
 from tasks.decisions import decide
@@ -88,13 +87,6 @@ class Reader:
             row.value(self.id)
 
     def _entry(self, row: Row) -> Entry:
-        if row.is_table and any(f"{one.name}_certified" in row.cells for one in self.questions):
-            # CCF's own table, in which an apostrophe keeps a spreadsheet from running a text as a formula.
-            row = row._replace(
-                cells={
-                    unguard(name): unguard(cell) if isinstance(cell, str) else cell for name, cell in row.cells.items()
-                }
-            )
         text, title = row.document(self.text)
         if len(text) > LONGEST_TEXT:
             raise InputError(f"{row.where}: the text is longer than {LONGEST_TEXT:,} characters, the limit")
@@ -150,6 +142,8 @@ def import_items(
     with process_lock(f"import-{project.pk}", wait=True), writing():
         project.refresh_from_db()
         for entries in sql.batched(reader.entries(rows)):
+            if gold and not id:
+                entries = _matched_by_text(project, entries)
             differing += _store(project, entries, reader, report)
             for entry in entries:
                 for question, value in entry.gold.items():
@@ -171,6 +165,17 @@ def import_items(
         report.notes.append(f"Of those already there, {differing:,} have other columns here; items are never altered.")
     report.notes += _notes(project, reader, report)
     return report
+
+
+def _matched_by_text(project: Project, entries: list[Entry]) -> list[Entry]:
+    """Gold without an id is for the item that has its text, whatever other columns either has."""
+    texts = [entry.text for entry in entries if not entry.row.column("id")]
+    found = list(project.items.filter(position__lt=project.item_count, text__in=texts).values_list("text", "key"))
+    by_text, keys = dict(reversed(found)), {key for _, key in found}
+    return [
+        entry if entry.key in keys or entry.row.column("id") else entry._replace(key=by_text.get(entry.text, entry.key))
+        for entry in entries
+    ]
 
 
 def _store(project: Project, entries: list[Entry], reader: Reader, report: Imported) -> int:

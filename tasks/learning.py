@@ -14,7 +14,7 @@ from ccf.learners.storage import load_model, save_model
 from ccf.learners.training import train
 from tasks import files, sql
 from tasks.features import feature_folder, features_at, untrained_learner
-from tasks.models import Audit, Question, Round, Task
+from tasks.models import Audit, Question, Result, Round, ScoredChunk, Task
 from tasks.projects import lock
 
 # Fewer than this say too little about a model's accuracy.
@@ -43,6 +43,7 @@ def learn(round: Round) -> Learner | None:
     """Trains on gold and results, and gives each of their tasks a prior from a fold that did not see it."""
     question, examples = round.question, _examples(round, Q(audit=None))
     if len(examples) < LEARNERS[question.model].fewest_examples:
+        _forget(question)
         return None
     round.feature_folder = feature_folder(question, round.items)
     learner = untrained_learner(round)
@@ -59,6 +60,16 @@ def learn(round: Round) -> Learner | None:
     round.save()
     _prune(round)
     return learner
+
+
+def _forget(question: Question) -> None:
+    """An earlier model learnt from answers that no longer count, as when their worker is blocked."""
+    if latest_trained(question):
+        with lock(question.project_id):
+            question.results.filter(source=Result.Source.MODEL, certified=False).delete()
+            question.tasks.update(prior=None)
+            question.rounds.filter(audits=None).update(model_file="")
+            ScoredChunk.objects.filter(round__question=question).delete()
 
 
 def _overlooked(example: Example, prior: Estimate) -> bool:

@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db import IntegrityError
+from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from ccf.definition import NO_MODEL, ProjectDefinition, QuestionDefinition, check_distinct, validate
+from ccf.definition import LARGEST_COUNT, NO_MODEL, ProjectDefinition, QuestionDefinition, check_distinct, validate
 from ccf.errors import Conflict, InputError, unknown
 from ccf.kinds import KINDS
 from ccf.routing import POLICIES
@@ -149,8 +150,12 @@ def update_project(project: Project, definition: ProjectDefinition) -> None:
         questions = {question.name: question for question in project.questions.all()}
         if definition.name != project.name:
             raise InputError("a project's name cannot change, since links hold it; change its title")
-        for name in questions.keys() - definition.questions.keys():
-            raise InputError(f"the question {name!r} cannot be removed")
+        for name, question in list(questions.items()):
+            if loss := _loss(question, definition.questions.get(name)):
+                if question.assignments.exists() or question.decisions.exists():
+                    raise InputError(f"{loss}, now that it has answers or gold")
+                transaction.on_commit(partial(files.remove, files.folder(question)))
+                questions.pop(name).delete()
         spent = sum(question.spent for question in questions.values())
         if definition.budget is not None and definition.budget < spent:
             raise InputError(f"the budget cannot be less than the {spent:,} answers already bought or leased")
@@ -164,7 +169,7 @@ def update_project(project: Project, definition: ProjectDefinition) -> None:
             else:
                 _create_question(project, name, wanted)
         if project.started_at:
-            _check_columns(project)
+            _check_settings(project)
         call_round(project)
 
 
@@ -180,24 +185,47 @@ def _merged(old: Any, new: Any) -> Any:
     return new
 
 
-def _update_question(question: Question, definition: QuestionDefinition) -> None:
+def _loss(question: Question, definition: QuestionDefinition | None) -> str | None:
+    """What a new definition would take away from a question."""
+    if definition is None:
+        return f"the question {question.name!r} cannot be removed"
     if definition.kind != question.kind_name:
-        raise InputError(f"the kind of {question.name!r} cannot change; add another question")
-    if question.spent and (definition.category or "") != question.category_column:
-        raise InputError(f"the category column of {question.name!r} cannot change once work has begun")
-    known = [label["name"] for label in question.labels]
-    for label in set(known) - set(definition.labels):
-        raise InputError(f"the label {label!r} cannot be removed, since answers refer to it; it can be renamed")
-    question.labels += [{"name": new, "description": "", "former": []} for new in definition.labels if new not in known]
-    if (definition.precision or 0) > (question.precision or 0):
+        return f"the kind of {question.name!r} cannot change"
+    if (definition.category or "") != question.category_column and question.spent:
+        return f"the category column of {question.name!r} cannot change"
+    kept = {question.ids.get(label) for label in definition.labels}
+    lost = (name for id, name in question.names.items() if id not in kept)
+    return next((f"the label {name!r} cannot be removed from {question.name!r}" for name in lost), None)
+
+
+def _in_present_names(question: Question, definition: QuestionDefinition) -> QuestionDefinition:
+    """A project file may predate a rename."""
+    now = {old: question.names[id] for old, id in question.ids.items() if question.names[id] not in definition.labels}
+    by_label = {key: getattr(definition, key) for key in ("descriptions", "keywords", "patterns")}
+    renamed = {
+        key: {now.get(label, label): given for label, given in table.items()}
+        for key, table in by_label.items()
+        if isinstance(table, dict)
+    }
+    return definition.model_copy(update={"labels": [now.get(label, label) for label in definition.labels], **renamed})
+
+
+def _update_question(question: Question, definition: QuestionDefinition) -> None:
+    definition, known = _in_present_names(question, definition), [label["name"] for label in question.labels]
+    added = [{"name": new, "description": "", "former": []} for new in definition.labels if new not in known]
+    if added:  # no model and no auditor could pick it, so what was measured no longer holds
+        question.results.filter(certified=True).update(certified=False)
+    elif (definition.precision or 0) > (question.precision or 0):
         weaker = question.audits.filter(precision__lt=definition.precision)
         question.results.filter(certificate__in=weaker).update(certified=False)
-    before = (len(known), question.policy_name, question.accuracy)
-    _set_question(question, definition)
-    if before[:2] != (len(question.labels), question.policy_name):
-        question.fitted = {}
-    if before[2] != question.accuracy and question.closed == Question.Closed.ACCURACY:
+    if question.closed == Question.Closed.ACCURACY and (added or definition.accuracy != question.accuracy):
         question.closed = ""
+    policy = question.policy_name
+    question.labels += added
+    del question.names, question.ids
+    _set_question(question, definition)
+    if added or policy != question.policy_name:
+        question.fitted = {}
     question.save()
 
 
@@ -221,7 +249,7 @@ def start_project(project: Project) -> None:
     with lock(project.pk) as project:
         if not project.item_count:
             raise Conflict("empty", f"{project.name} has no items yet; import some first")
-        _check_columns(project)
+        _check_settings(project)
         if project.state == Project.State.PAUSED:
             project.state, project.started_at = Project.State.RUNNING, project.started_at or timezone.now()
             project.save(update_fields=["state", "started_at"])
@@ -229,7 +257,9 @@ def start_project(project: Project) -> None:
             call_round(project)
 
 
-def _check_columns(project: Project) -> None:
+def _check_settings(project: Project) -> None:
+    for question in project.questions.filter(overlap__gt=project.budget or LARGEST_COUNT):
+        raise InputError(f"a budget of {project.budget} cannot pay for one task of {question}, with its overlap")
     known = ["text", *project.columns]
     wanted = [("show", column) for column in project.show if column != "title"]
     wanted += [(f"questions.{one.name}.category", one.category_column) for one in project.questions.all()]

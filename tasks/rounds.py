@@ -72,11 +72,22 @@ def open_tasks(round: Round, learner: Learner | None, changes: int, closed: str 
         round.save(update_fields=["opened"])
         if question.spent >= question.allowance:
             question.welcomed_at = timezone.now()  # the good workers were not away: they had nothing to take
+        if closed == Question.Closed.ACCURACY and _goal(question) != _goal(round.question):
+            closed = ""  # the requester changed it while this round was measuring it
         question.round_count, question.learnt, question.closed = round.number, changes, closed
         question.allowance = question.spent + plan.answers
         question.round_at = question.spent + ceil(plan.answers / 2)
         question.fresh = ceil(round.opened * 3 / 4)
         question.save()
+
+
+def _goal(question: Question) -> tuple[float | None, int]:
+    return question.accuracy, len(question.labels)
+
+
+def owed(tasks: QuerySet[Task]) -> int:
+    """How many more leases the open ones among these tasks have room for."""
+    return tasks.filter(state=Task.State.OPEN).aggregate(owed=Sum(F("places") - F("leased"), default=0))["owed"]
 
 
 def _affordable(question: Question, standing: Situation) -> int:
@@ -86,9 +97,7 @@ def _affordable(question: Question, standing: Situation) -> int:
     left = standing.budget - standing.spent
     if not question.overlap:
         return left
-    begun = question.tasks.filter(state=Task.State.OPEN, begun=True)
-    owed = begun.aggregate(owed=Sum(F("places") - F("leased"), default=0))["owed"]
-    return max(0, left - owed) // question.overlap
+    return max(0, left - owed(question.tasks.filter(begun=True))) // question.overlap
 
 
 def _pick(round: Round, learner: Learner | None, count: int) -> list[Item]:

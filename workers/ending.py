@@ -25,12 +25,11 @@ def is_exhausted(question: Question) -> bool:
         return False  # every task is seen by a person
     workers = project.workers.filter(blocked=False)
     lately = timezone.now() - 1.5 * patience(question)
-    if question.overlap:
-        if workers.count() < question.overlap:
-            return False  # a fixed overlap is exact: it waits for more workers
-    elif question.dry and (question.answered_at or lately) <= lately:
+    had = Assignment.objects.filter(task=OuterRef("pk"), worker__blocked=False).exclude(state__in=LAPSED)
+    if question.overlap and open_tasks.filter(~Exists(had[question.overlap - 1 :])).exists():
+        return False  # a fixed overlap is exact: only a skip lets a task end with fewer answers
+    if question.dry and (question.answered_at or lately) <= lately:
         workers = workers.filter(seen_at__gt=lately)  # one who comes later reopens the project
-    had = Assignment.objects.filter(task=OuterRef("pk")).exclude(state__in=LAPSED)
     return not any(open_tasks.filter(~Exists(had.filter(worker=worker))).exists() for worker in workers)
 
 

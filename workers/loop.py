@@ -34,6 +34,7 @@ def advance(question_id: int) -> None:
                 return
             try:
                 step(question)
+                question.failures.filter(step="job").delete()
             except Exception as error:
                 _note_failure(question, "job", error)
                 return
@@ -77,6 +78,7 @@ def run_round(question: Question) -> None:
     if question.model and not certificates.on_trial(question):
         try:
             learner = _model_for(round, changes)
+            question.failures.filter(step="model").delete()
         except Exception as error:  # people can finish the project without it
             _note_failure(question, "model", error)
     closed = ""

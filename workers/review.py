@@ -11,6 +11,7 @@ from tasks.models import Assignment, Audit, Decision, Item, Project, Question, R
 from tasks.models.work import stored_estimate
 from workers.models import WorkerSkill
 
+TOSS_UP = 0.65
 FEWEST_MISSES = 3  # by good workers, before gold is doubted
 
 
@@ -25,12 +26,16 @@ def queues(question: Question) -> dict[str, Queue]:
     audited = question.tasks.filter(audit__isnull=False, answers__gt=0).exclude(state__in=["gold", "decided"])
     return {
         "contested": Queue(
-            "Contested", "Workers did not agree. Each keeps its best value until you decide.", contested(question)
+            "Contested",
+            "Workers differ from one another or from the model. Each keeps its best value until you decide.",
+            [item for _, item in sorted(contested(question).values_list("estimate__1", "item"))],
         ),
         "gold": Queue(
             "Suspect gold", "Good workers keep missing these. Correct the gold, or confirm it.", suspect_gold(question)
         ),
-        "reported": Queue("Reported", "A worker says that something is wrong with these.", reported(question)),
+        "reported": Queue(
+            "Reported", "A worker says that something is wrong with these, or only skips have come.", reported(question)
+        ),
         "overlooked": Queue(
             "New evidence",
             "The model has learnt since these were validated, and now finds a strong passage that nobody was shown.",
@@ -49,13 +54,12 @@ def queues(question: Question) -> dict[str, Queue]:
     }
 
 
-def contested(question: Question) -> list[int]:
-    """The least sure first. In a finished project, a task that is still open has run out of workers or budget."""
+def contested(question: Question) -> QuerySet[Task]:
+    """In a finished project, an open task that is near a toss-up has run out of workers or budget."""
     flagged = Q(state=Task.State.CONTESTED)
     if question.project.state == Project.State.DONE:
-        flagged |= Q(state=Task.State.OPEN, answers__gt=1)
-    rows = question.tasks.filter(flagged).values_list("estimate__1", "item")
-    return [item for _, item in sorted(rows)]
+        flagged |= Q(state=Task.State.OPEN, answers__gt=0, estimate__1__lt=TOSS_UP)
+    return question.tasks.filter(flagged)
 
 
 def overlooked(question: Question) -> QuerySet[Task]:
@@ -71,7 +75,8 @@ def _since_last_decision(question: Question) -> QuerySet[Assignment]:
 
 
 def reported(question: Question) -> list[int]:
-    found = _since_last_decision(question).filter(question=question, state=Assignment.State.SKIPPED).exclude(problem="")
+    found = _since_last_decision(question).filter(question=question, state=Assignment.State.SKIPPED)
+    found = found.filter(~Q(problem="") | Q(task__state=Task.State.OPEN, task__answers=0))
     return list(dict.fromkeys(found.order_by("id").values_list("task__item", flat=True)))
 
 

@@ -9,7 +9,7 @@ from django.utils import timezone
 from tasks import certificates
 from tasks.models import Project, Question, Task
 from tasks.results import count_results
-from workers.review import overlooked
+from workers.review import contested, overlooked
 
 # What requesters commonly buy without CCF, to state a saving against.
 USUAL_OVERLAP = 5
@@ -42,6 +42,8 @@ def project_status(project: Project) -> dict[str, Any]:
 def _question_status(project: Project, question: Question) -> dict[str, Any]:
     results, certified, confidence = count_results(question)
     states = dict(question.tasks.order_by().values_list("state").annotate(Count("id")))
+    flagged = contested(question).count()
+    states |= {"open": states.get("open", 0) + states.get("contested", 0) - flagged, "contested": flagged}
     trained = question.rounds.exclude(accuracy=None).last()
     return {
         "kind": question.kind_name,
@@ -108,6 +110,9 @@ def _waiting_for(project: Project, questions: list[Question], workers: int) -> s
         return "workers to be invited"
     if workers < needed:
         return f"more workers: an overlap of {needed} needs {needed}, not {workers}"
+    for question in questions:
+        if question.overlap and question.closed and question.dry and project.state == Project.State.RUNNING:
+            return f"the other workers: each task of {question} needs {question.overlap} answers"
     return None if project.started_at else "the project to be started"
 
 

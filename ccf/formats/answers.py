@@ -12,7 +12,6 @@ import numpy as np
 from ccf.errors import InputError, located, unknown
 from ccf.estimates import Document, Value
 from ccf.formats.reading import Row, is_blank, read_rows
-from ccf.formats.writing import unguard
 from ccf.inference import Record
 from ccf.inference.arrays import encode
 from ccf.kinds import KINDS, QUESTION_KINDS
@@ -156,7 +155,7 @@ def _value_column(row: Row) -> tuple[str, Kind]:
 def _parse(row: Row, column: str, kind: Kind, text: str | None) -> Value:
     cell = row.value(column)
     with located(row.where):
-        return kind.parse(_unguarded(row, cell), text=text)
+        return kind.parse(cell, text=text)
 
 
 def _task(row: Row) -> str:
@@ -165,10 +164,4 @@ def _task(row: Row) -> str:
 
 
 def _name(row: Row, column: str) -> str:
-    return intern(_unguarded(row, row.string(column).strip()))
-
-
-def _unguarded(row: Row, cell: Value) -> Value:
-    """Takes off the apostrophe with which our own tables keep a cell from running as a formula."""
-    is_guarded = isinstance(cell, str) and cell.startswith("'") and row.is_table
-    return unguard(cell) if is_guarded else cell
+    return intern(row.string(column).strip())

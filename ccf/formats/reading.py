@@ -7,11 +7,13 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, dropwhile
+from math import isfinite
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
 from ccf.errors import InputError, located
 from ccf.estimates import Document
+from ccf.formats.formulas import unguard
 
 LONGEST_LINE = 16_000_000  # characters
 csv.field_size_limit(LONGEST_LINE)
@@ -95,10 +97,8 @@ def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
             for number, line in enumerate(_bounded(file), 1):
                 if len(line) > LONGEST_LINE:
                     raise InputError(f"{path.name}, line {number}: longer than {LONGEST_LINE:,} characters, the limit")
-                if "\0" in line:
-                    raise InputError(
-                        f"{path.name}, line {number}: a NUL character cannot be stored; if the file is text, {advice}"
-                    )
+                if UNSTORABLE.search(line):
+                    raise InputError(f"{path.name}, line {number}: a NUL or lone surrogate cannot be stored; {advice}")
                 yield line.removeprefix("\ufeff") if number == 1 else line
     except UnicodeError:
         raise InputError(f"{path.name}: the file is not in the encoding {encoding}; {advice}") from None
@@ -114,12 +114,7 @@ def _read_table(lines: Iterator[str], name: str) -> Iterator[tuple[int, dict[str
     skipped, first = next(dropwhile(lambda pair: not pair[1].strip(",;\t\r\n "), enumerate(lines)), (0, ""))
     if re.fullmatch(r"sep=.\s*", first):  # a hint for Excel
         skipped, first = skipped + 1, next(lines, "")
-    try:
-        # From the header alone, since the commas in texts would mislead it.
-        dialect = csv.Sniffer().sniff(first, ",;\t|")
-        delimiter, spaced = dialect.delimiter, dialect.skipinitialspace
-    except csv.Error:  # a single column
-        delimiter, spaced = "\t" if name.lower().endswith(".tsv") else ",", False
+    delimiter, spaced = _dialect(first, name)
     reader = csv.reader(chain([first], lines), delimiter=delimiter, skipinitialspace=spaced, strict=True)
     line = skipped + 1
     try:
@@ -127,7 +122,14 @@ def _read_table(lines: Iterator[str], name: str) -> Iterator[tuple[int, dict[str
             header = _column_names(next(reader, []))
         width, all_named = len(header), all(header)
         line = skipped + reader.line_num + 1
+        # Only in a table that CCF wrote is an apostrophe before a formula sure to be no part of the text.
+        is_ours = any(column.endswith("confidence") for column in header) or {"worker", "blocked"} <= set(header)
+        header = list(map(unguard, header)) if is_ours else header
         for cells in reader:
+            if is_ours:
+                cells = list(map(unguard, cells))
+            elif delimiter == "\t" and skipped + reader.line_num > line:
+                _refuse_swallowed_rows(cells, width, f"{name}, line {line}")
             if len(cells) == width and all_named and cells[0].strip():
                 yield line, dict(zip(header, cells, strict=True))
             elif any(map(str.strip, cells)):
@@ -137,6 +139,26 @@ def _read_table(lines: Iterator[str], name: str) -> Iterator[tuple[int, dict[str
         raise InputError(
             f"{name}, line {line}: broken quoting ({error}); inside a quoted cell, a quote is written twice"
         ) from None
+
+
+def _dialect(header: str, name: str) -> tuple[str, bool]:
+    """The separator, and whether a space follows it. From the header alone, since texts are full of commas."""
+    if name.lower().endswith(".tsv") and ("\t" in header or "," not in header):
+        return "\t", False
+    splits = {delimiter: next(csv.reader([header], delimiter=delimiter), []) for delimiter in "\t;,|"}
+    delimiter = max(splits, key=lambda delimiter: len(splits[delimiter]))
+    if len(splits[delimiter]) < 2:
+        return ",", False
+    return delimiter, all(cell.startswith(" ") for cell in splits[delimiter][1:])
+
+
+def _refuse_swallowed_rows(cells: list[str], width: int, where: str) -> None:
+    """Many TSV files quote nothing, so a text that opens with a quote would run on into the next rows."""
+    if width > 1 and all(line.count("\t") == width - 1 for line in "\t".join(cells).splitlines() if line):
+        raise InputError(
+            f"{where}: a text opens with a quote that closes only in a later row; "
+            "save the file from a spreadsheet, which quotes such texts, or as JSON Lines"
+        )
 
 
 def _fit_to_header(cells: list[str], header: list[str], where: str, delimiter: str) -> dict[str, str]:
@@ -186,11 +208,17 @@ def is_storable(value: object) -> bool:
         return all(map(is_storable, chain(value, value.values())))
     if isinstance(value, list):
         return all(map(is_storable, value))
+    if isinstance(value, float):
+        return isfinite(value)
     return not (isinstance(value, str) and UNSTORABLE.search(value))
 
 
 # Data frames write a missing value as NaN, which is not JSON and which no database column takes.
-_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda name: None if name == "NaN" else name)
+_DECODER = json.JSONDecoder(
+    strict=False,
+    parse_constant=lambda name: None if name == "NaN" else name,
+    parse_float=lambda digits: number if isfinite(number := float(digits)) else digits,
+)
 
 READERS: dict[str, Callable[[Iterator[str], str], Iterator[tuple[int, dict[str, Any]]]]] = {
     ".csv": _read_table,

@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -13,21 +12,10 @@ from secrets import token_hex
 from typing import BinaryIO, TypeAlias
 
 from ccf.errors import InputError
+from ccf.formats.formulas import guard
 from ccf.formats.reading import as_text
 
 Rows: TypeAlias = Iterable[Sequence[object]]
-
-# What a spreadsheet would run as a formula. A signed number or a lone sign is harmless. Apostrophes before
-# a formula count too, so that the guard can be taken off again without doubt.
-_FORMULA = re.compile(r"'*(?![+-]?[\d.]*(?:[eE][+-]?\d+)?\Z)[=+\-@\t\r]")
-
-
-def guard(cell: str) -> str:
-    return f"'{cell}" if _FORMULA.match(cell) else cell
-
-
-def unguard(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
 def _table(columns: Sequence[str], rows: Rows, delimiter: str) -> Iterator[str]:

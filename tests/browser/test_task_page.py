@@ -31,7 +31,7 @@ class Project:
             self.call("start")
 
     def call(self, path, body=None, method="POST"):
-        return self.ccf.call(f"projects/{self.name}/{path}", self.ccf.token, body, method)
+        return self.ccf.call(f"projects/{self.name}/{path}".rstrip("/"), self.ccf.token, body, method)
 
     def values(self):
         return [
@@ -238,3 +238,21 @@ def test_the_page_weighs_under_60_kb_gzipped(ccf, open_page):
     page.goto(Project(ccf, ["one"], SPANS).link)
     showing(page, "one")
     assert 5_000 < sum(len(gzip.compress(reply.body())) for reply in list(replies)) < 60_000
+
+
+def test_a_draft_outlives_its_lease_and_a_return_sent_late_does_not_hide_a_task(ccf, open_page):
+    project = Project(ccf, ["Ada met Bo", "two", "three"], SPANS, lease_minutes=0.05)
+    page = open_page(project.link)
+    drag(page, (0, 1), (2, 3))
+    expect(page.locator("#notices")).to_contain_text("Time is up")
+    project.call("", {"lease_minutes": 10}, "PATCH")
+    page.reload()
+    expect(page.locator("mark")).to_have_text("Ada")
+    page.keyboard.press("Enter")
+    project.expect([[0, 3, "person"]], None, None)
+    page.route("**/return/", lambda route: route.abort())
+    page.get_by_role("button", name="Return and stop").click()
+    page.unroute("**/return/")
+    project.call(f"workers/{project.call('workers', method='GET')['results'][1]['id']}/block", {"blocked": True})
+    page.reload()
+    expect(page.locator("#item .text")).to_be_visible()

@@ -128,3 +128,9 @@ def test_an_export_imports_again_unchanged(tmp_path, texts, format):
     found = {row["id"]: (row["text"], row["label"]) for row in exported(second)}
     delete_project(first), delete_project(second)
     assert found == {id: (text, [[0, len(text), "PER"]]) for id, text in texts.items()}
+
+
+def test_gold_without_ids_finds_its_items_by_their_text():
+    project = make_project([{"text": "one", "author": "Li"}, {"id": "2", "text": "two"}])
+    report = add(project, {"text": "one", "label": "sea"}, {"text": "two", "label": "farm"}, gold=True)
+    assert (report.added, [row["label"] for row in exported(project)]) == (0, ["sea", "farm"])

@@ -11,7 +11,7 @@ from tasks import files
 from tasks.exporting import export
 from tasks.importing import import_items
 from tasks.models import Assignment, Item, Project, Result
-from tasks.projects import change_project, definition_of, delete_project, rename_label, start_project
+from tasks.projects import change_project, definition_of, delete_project, rename_label, start_project, update_project
 
 pytestmark = pytest.mark.django_db
 
@@ -92,3 +92,24 @@ def test_deleting_takes_everything_of_one_project_and_nothing_of_another():
     assert not folder.exists()
     assert (Item.objects.count(), Result.objects.count()) == (18, 18)
     assert Assignment.objects.count() == kept.questions.get().answered
+
+
+def test_a_file_from_before_a_rename_still_updates_the_project():
+    project = make_project(3, gold=3, question={"descriptions": {"sea": "wet"}})
+    old = validate(ProjectDefinition, definition_of(project) | {"budget": 9})
+    rename_label(project.questions.get(), "sea", "ocean")
+    update_project(project, old)
+    question = definition_of(project)["questions"]["label"]
+    assert (question["labels"], question["descriptions"]) == (["ocean", "farm", "town"], {"ocean": "wet"})
+
+
+def test_a_label_can_be_removed_until_something_refers_to_it():
+    project = make_project(3)
+    change_project(project, {"questions": {"label": {"labels": ["farm", "town"]}}})
+    finish(project, [Person(project)], lambda person, text: "town")
+    assert {json.loads(line)["label"] for line in export(project, "jsonl")} == {"town"}
+
+
+def test_a_budget_must_pay_for_one_whole_task():
+    with pytest.raises(InputError, match="cannot pay for one task"):
+        make_project(budget=2, question={"overlap": 3})

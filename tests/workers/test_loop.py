@@ -259,3 +259,42 @@ def test_a_random_check_gives_an_interval_only_once_it_is_complete():
     assert audits.check_of(check) == (30, 29, None, None, None)
     decide(question, right[29:], gold=False)
     assert audits.check_of(check) == (30, 30, 10, pytest.approx(0.1729, abs=1e-4), pytest.approx(0.5281, abs=1e-4))
+
+
+def test_a_model_that_only_a_blocked_worker_taught_is_forgotten():
+    project = make_project(120, budget=40, question=LINEAR)
+    finish(project, [spammer := Person(project)], guessing)
+    set_blocked(spammer.worker, True)
+    assert results(run_jobs(project)) == {}
+
+
+def test_a_skip_under_a_fixed_overlap_does_not_wait_for_an_absent_worker():
+    project = make_project(3, question={"overlap": 2})
+    first, second, _ = (Person(project) for _ in range(3))
+    first.post(f"assignments/{first.take()['id']}/skip")
+    first.work()
+    assert "the other workers" in project_status(run_jobs(project))["waiting_for"]
+    second.work()
+    time_passes(project, minutes=5)
+    assert run_jobs(project).state == "done"
+
+
+def test_an_accuracy_that_is_removed_during_a_round_does_not_stop_the_project(monkeypatch):
+    project = make_project(120, question=LINEAR | {"accuracy": 0.5, "overlap": 1})
+    reached = audits.accuracy_reached
+
+    def remove_once_reached(round):
+        if found := reached(round):
+            change_project(project, {"questions": {"label": {"accuracy": None}}})
+        return found
+
+    monkeypatch.setattr(audits, "accuracy_reached", remove_once_reached)
+    assert len(results(finish(project, [Person(project)]), source="crowd")) == 120
+
+
+def test_a_new_label_withdraws_certificates():
+    project = make_project(3, question=LINEAR)
+    finish(project, [Person(project)])
+    Result.objects.update(source="model", certified=True)
+    change_project(project, {"questions": {"label": {"labels": [*LABELS, "sky"]}}})
+    assert not results(project, certified=True)

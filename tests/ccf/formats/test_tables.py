@@ -3,8 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ccf.errors import InputError
+from ccf.formats.formulas import guard
 from ccf.formats.reading import read_rows
-from ccf.formats.writing import guard, unguard, write_rows
+from ccf.formats.writing import write_rows
 
 TEXT = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), max_size=20)
 
@@ -30,6 +31,16 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
     assert cells(tmp_path, content) == [{"id": "007", "text": "red, green"}]
 
 
+@pytest.mark.parametrize(("name", "separator"), [("a.tsv", "\t"), ("a.csv", ";")])
+def test_a_comma_in_a_header_is_not_taken_for_the_separator(tmp_path, name, separator):
+    content = "text|name, first\n'=a|Ada".replace("|", separator)
+    assert cells(tmp_path, content, name) == [{"text": "'=a", "name, first": "Ada"}]
+
+
+def test_a_number_that_no_database_holds_stays_as_typed(tmp_path):
+    assert cells(tmp_path, '{"a": 1e999, "b": NaN, "c": 0.5}', "a.jsonl") == [{"a": "1e999", "b": None, "c": 0.5}]
+
+
 def test_another_encoding_is_never_garbled(tmp_path):
     content = "text\n你好".encode("gbk")
     with pytest.raises(InputError, match="--encoding"):
@@ -44,6 +55,7 @@ def test_another_encoding_is_never_garbled(tmp_path):
         ("a.csv", "id,text\n", "no rows"),
         ("a.csv", 'id,text\n1,"two\nlines"\n2,red, green\n', "line 4: 3 cells"),
         ("a.csv", 'id,text\n1,"open\n2,b\n', "line 2: broken quoting"),
+        ("a.tsv", 'id\ttext\n1\t"I never\n2\tplain\n3\t6 feet 2"\n', "line 2: a text opens with a quote"),
         ("a.csv", "text,text\na,b\n", "'text' appears 2 times"),
         ("a.jsonl", '{"text": "a"}\n{"text": \n', "line 2: not a JSON object"),
         ("a.jsonl", '"a"', "line 1: expected an object"),
@@ -76,9 +88,9 @@ def test_what_is_no_formula_is_left_alone(cell):
 )
 def test_any_text_survives_writing_and_reading(tmp_path_factory, texts, format):
     path = tmp_path_factory.getbasetemp() / f"texts.{format}"
-    write_rows(path, ["id", "text"], enumerate(texts))
+    write_rows(path, ["confidence", "text"], enumerate(texts))
     found = [row.cells["text"] for row in read_rows(path)]
-    assert (found if format == "jsonl" else list(map(unguard, found))) == texts
+    assert found == texts
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):

@@ -35,6 +35,7 @@ async function loadBrief() {
 
 async function take({ ok, data }, entry) {
   if (entry) store.remove(`draft/${entry.id}`);
+  if (entry?.action === "return") finished.delete(entry.id); // it can come back, if nobody else takes it
   if (!ok) {
     if (!entry) throw new BadLink();
     notify("refused", strings[`refused_${data.code}`] ?? fill(strings.refused, data), { level: "error", seconds: 15 });
@@ -56,7 +57,10 @@ function draw() {
   Object.assign(byId("answered"), { hidden: false, textContent: fill(strings.answered, { count: server.answered + unsent }) });
   if (mode !== "working") return;
   clearTimeout(poll);
-  const lease = server.leases.find(({ id }) => !finished.has(id));
+  // A task never changes under the worker's hands, even once it has expired: a late answer may still count.
+  const begun = showing ?? store.get("drafting");
+  const kept = begun && !finished.has(begun.id) && (server.leases.find(({ id }) => id === begun.id) ?? begun);
+  const lease = kept || server.leases.find(({ id, deadline }) => !finished.has(id) && deadline > Date.now());
   showActions([last && "undo", ...(lease ? ["skip", "problem", "return"] : [])]);
   if (!lease) {
     showIdle(waiting.length ? null : server.reason);
@@ -66,7 +70,10 @@ function draw() {
       ...lease,
       question: brief.questions[lease.question],
       answer: store.get(`draft/${lease.id}`),
-      onChange: (answer) => store.set(`draft/${lease.id}`, answer),
+      onChange(answer) {
+        store.set(`draft/${lease.id}`, answer);
+        store.set("drafting", lease);
+      },
       onSubmit(answer) {
         last = { lease, answer };
         send(lease, "answer", answer);
@@ -85,6 +92,7 @@ function ask() {
 
 function send(lease, action, body = {}) {
   finished.add(lease.id);
+  if (store.get("drafting")?.id === lease.id) store.remove("drafting");
   outbox.add({ id: lease.id, action, body });
   showing = null;
   draw();
@@ -116,11 +124,9 @@ function goOn() {
 }
 
 function stop() {
-  const lease = showing;
   mode = "stopped";
   server.leases = [];
-  send(lease, "return");
-  finished.delete(lease.id); // it can come back, if nobody else takes it
+  send(showing, "return");
   showIdle("returned");
   showActions(["resume"]);
 }
