@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from ccf.evidence.label_model import Items, corrected, weights_from_agreement
-from ccf.evidence.ranking import LABEL_SPREAD
+from ccf.evidence.ranking import label_spreads
 from ccf.formats.reading import read_rows
 
 
@@ -29,7 +29,7 @@ def ours(train: np.ndarray, test: np.ndarray, labels: int, verdicts: dict[int, i
     weights = np.r_[weights_from_agreement(clues[:, :-labels], items), np.zeros(labels)]
     if verdicts:
         right = np.eye(labels)[list(verdicts.values())].ravel()
-        spreads = np.full(len(weights), LABEL_SPREAD)
+        spreads = label_spreads(train.shape[1], labels)
         weights = corrected(weights, spreads, *as_options(train[list(verdicts)], labels), right)
     return (as_options(test, labels)[0] @ weights).reshape(-1, labels)
 

@@ -14,6 +14,7 @@ from scipy import sparse
 from sklearn.feature_extraction import FeatureHasher
 
 from ccf.estimates import Floats
+from ccf.formats.documents import PAGE_BREAK
 from ccf.text.folding import fold
 from ccf.text.tokens import split
 
@@ -77,7 +78,8 @@ def passages_of(text: str) -> Passages:
     spans: list[tuple[int, int]] = []
     for start, end in _sentences(text):
         if spans and spans[-1][1] - spans[-1][0] < SHORTEST and end - spans[-1][0] <= LONGEST:
-            start = spans.pop()[0]
+            # Joined to the footer of the page before, a passage would seem to be on that page.
+            start = start if PAGE_BREAK in text[spans[-1][1] : start] else spans.pop()[0]
         spans.append((start, end))
     return Passages(text, spans or [(0, len(text))])
 

@@ -109,7 +109,7 @@ class Labeller(NamedTuple):
                 targets[-1][rows.index(passage), label] = weight / len(accepted)
         if not (count := sum(map(len, targets))):
             return self
-        spreads = np.r_[np.full(len(self.weights) - TERMS, LABEL_SPREAD), np.full(TERMS, TERM_SPREAD * learns)]
+        spreads = np.r_[label_spreads(verdicts[0].reading.functions, labels), np.full(TERMS, TERM_SPREAD * learns)]
         items = Items(np.full(count, labels))
         return Labeller(
             corrected(self.weights, spreads, _label_clues(shown, labels), items, np.concatenate(targets).ravel())
@@ -119,6 +119,11 @@ class Labeller(NamedTuple):
         """For each document, a row per passage shown and a column per label."""
         logits = (_label_clues(shown, labels) @ self.weights).reshape(-1, labels)
         return np.split(logits, np.cumsum([len(rows) for _, rows in shown])[:-1])
+
+
+def label_spreads(functions: int, labels: int) -> Floats:
+    """The labels share one spread for how common each is. Free to move, many of them overrule sound votes."""
+    return np.r_[np.full(functions, LABEL_SPREAD), np.full(labels, LABEL_SPREAD / labels)]
 
 
 def _options(readings: Sequence[Reading]) -> tuple[Items, Floats, Sparse]:

@@ -37,6 +37,10 @@ def test_a_heading_joins_what_follows_it():
     assert passages_of(f"{FIRST}\n2. Insurance\n{SECOND}").texts == [FIRST, f"2. Insurance\n{SECOND}"]
 
 
+def test_a_footer_does_not_join_the_next_page():
+    assert passages_of(f"{FIRST}\nPage 1\f{SECOND}").texts == [FIRST, "Page 1", SECOND]
+
+
 def test_a_span_belongs_to_the_passages_that_it_mostly_covers():
     passages = passages_of(f"{FIRST} {SECOND}")
     assert passages.showing(4, 10) == passages.showing(0, len(FIRST) + 9) == [0]
