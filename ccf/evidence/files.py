@@ -9,7 +9,7 @@ import numpy as np
 from ccf.definition import NO_MODEL, ProjectDefinition, QuestionDefinition
 from ccf.errors import InputError, located, unknown
 from ccf.estimates import Document, Estimates, Value
-from ccf.formats.reading import Row
+from ccf.formats.reading import Row, is_blank
 from ccf.kinds.evidence import evidence
 from ccf.learners.base import make_learner
 
@@ -42,9 +42,9 @@ def read_validated(
         if (id := row.string("id")) not in documents:
             raise InputError(f"{row.where}: there is no document with the id {id!r}")
         values = validated[id]
-        if row.value("value") in (None, ""):
+        if is_blank(row.value("value")):
             continue
-        name, span = row.string("question"), [_offset(row, "start"), _offset(row, "end"), row.value("value")]
+        name, span = row.string("question").strip(), [_offset(row, "start"), _offset(row, "end"), row.value("value")]
         with located(row.where):
             if name not in questions:
                 raise unknown("evidence question", name, questions)
@@ -56,7 +56,7 @@ def read_validated(
 
 def _offset(row: Row, name: str) -> int:
     try:
-        return int(row.string(name).removesuffix(".0"))  # a data frame with an empty cell writes 12.0
+        return int(row.string(name).strip().removesuffix(".0"))  # a data frame with an empty cell writes 12.0
     except InputError:
         raise
     except ValueError:

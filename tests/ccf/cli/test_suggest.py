@@ -55,7 +55,7 @@ def test_a_snippet_from_a_pdf_has_its_page(tmp_path, output):
 
 
 def test_a_validated_document_without_evidence_teaches_not_mentioned(tmp_path, output):
-    rows = "bakery.txt,renewal,automatically,30,90\nprinter.txt,,,,\nferry.txt,,,,"
+    rows = "bakery.txt, renewal ,Automatically,30.0,90\nprinter.txt,,,,\nferry.txt,,,,"
     suggest(PROJECT, DOCUMENTS, "--validated", validated(tmp_path, rows), "-o", output)
     assert cells(output)["library.txt", "disputes"]["value"] == []
 
