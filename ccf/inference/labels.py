@@ -19,6 +19,8 @@ TOLERANCE = 5e-4  # of the mean change in a task's posterior
 LEAST_SUPPORT = 0.1  # of a task that scores its answers
 MOST_CONFUSIONS = 1_000_000
 RULED_OUT = -1e4
+# As in `bought`, but lower, since `Crowd.correlation` already allows for some of the shared mistakes.
+MISLEADING_PER_GUESS = 0.25
 
 
 class Crowd(NamedTuple):
@@ -65,8 +67,12 @@ def _infer(record: Record, table: Table, crowd: Crowd) -> Inference:
     calibration = fit.calibrate()
     scores = fit.discounted(fit.beliefs, table.answers) * (calibration.power if calibration else 1)
     probabilities = softmax(scores.astype(float))
+    credit, size = fit.credit(), len(table.labels)
+    if not calibration and (scored := credit[~np.isnan(credit)]).size:
+        guessing = min(1.0, float(1 - scored.mean()) / (1 - 1 / size))
+        probabilities = bought.discount(probabilities, MISLEADING_PER_GUESS * guessing, size)
     probabilities[:, table.is_gold] = table.is_truth
-    return Inference(table.tasks, Estimates.of_choices(table.labels, probabilities.T), fit.credit(), calibration)
+    return Inference(table.tasks, Estimates.of_choices(table.labels, probabilities.T), credit, calibration)
 
 
 class _Fit:

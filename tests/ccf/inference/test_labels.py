@@ -141,7 +141,7 @@ def test_gold_corrects_the_confidence_of_workers_who_err_together():
         calibration_error(each.estimates.confidence[200:], hits(each, truth)[200:]) for each in (plain, anchored)
     )
     assert plain.calibration is None
-    assert after < 0.6 * before
+    assert after < min(0.8 * before, 0.09)
 
 
 def test_gold_is_rehearsed_with_as_few_answers_as_ordinary_tasks_get():
