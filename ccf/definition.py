@@ -80,6 +80,7 @@ class QuestionDefinition(Schema):
     category: Line | None = Field(None, description="An item column to route by, in place of the model's guess.")
     accuracy: float | None = Field(None, gt=0, le=1, description="Stop when the model is this good on held-back items.")
     precision: float | None = Field(None, gt=0, lt=1, description="Accept the model's labels where this is certified.")
+    defer_below: float | None = Field(None, gt=0, le=1, description="Ask people only where the model is less sure.")
     suggest: bool = Field(False, description="Show workers the model's suggestion.")
     examples: list[Example] = Field([], max_length=50, description="Shown with the instructions.")
     practice: list[Example] = Field([], max_length=50, description="Tried, with feedback, before the real tasks.")
@@ -122,7 +123,7 @@ class QuestionDefinition(Schema):
 
     def _check_model(self) -> None:
         if self.model == NO_MODEL:
-            for key in ("accuracy", "precision", "suggest"):
+            for key in ("accuracy", "precision", "defer_below", "suggest"):
                 if getattr(self, key):
                     raise InputError(f'{key} needs a model, but model is "{NO_MODEL}"')
         elif self.model is not None and self.model not in LEARNERS:

@@ -1,7 +1,8 @@
 """What a model predicts and what truth inference concludes have the same shape."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any, NamedTuple, TypeAlias, TypedDict
 
 import numpy as np
@@ -13,6 +14,7 @@ Floats: TypeAlias = NDArray[np.floating]
 
 # An estimate is stored with every task, so it names only its likeliest labels.
 MOST_SCORES = 12
+BLOCK = 2000
 
 
 class Document(NamedTuple):
@@ -64,12 +66,21 @@ class Estimates:
         return len(self.values)
 
     def __iter__(self) -> Iterator[Estimate]:
-        return map(self.__getitem__, range(len(self)))
+        # In blocks, since sorting the labels row by row costs more than the inference that scored them.
+        for start in range(0, len(self), BLOCK):
+            yield from self._block(slice(start, start + BLOCK))
 
     def __getitem__(self, index: int) -> Estimate:
-        scores = None
+        index = range(len(self))[index]
+        return next(self._block(slice(index, index + 1)))
+
+    def _block(self, rows: slice) -> Iterator[Estimate]:
+        scores: Iterable[dict[str, float] | None] = repeat(None)
         if self.probabilities is not None:
-            row = self.probabilities[index]
-            scores = {self.labels[column]: float(row[column]) for column in np.argsort(-row)[:MOST_SCORES].tolist()}
-        candidates = None if self.candidates is None else self.candidates[index]
-        return Estimate(self.values[index], float(self.confidence[index]), self.categories[index], scores, candidates)
+            best = np.argsort(-self.probabilities[rows], axis=1)[:, :MOST_SCORES]
+            names = np.asarray(self.labels, dtype=object)[best].tolist()
+            scores = map(dict, map(zip, names, np.take_along_axis(self.probabilities[rows], best, axis=1).tolist()))
+        candidates = repeat(None) if self.candidates is None else self.candidates[rows]
+        return map(
+            Estimate, self.values[rows], self.confidence[rows].tolist(), self.categories[rows], scores, candidates
+        )

@@ -26,7 +26,7 @@ def lines() -> Iterator[str]:
             yield f"| `{name}` | {default} | {field.description} |"
     yield "\n## Commands"
     for name, command in main.commands.items():
-        context = click.Context(command, info_name=f"ccf {name}", terminal_width=110)
+        context = click.Context(command, info_name=f"ccf {name}", terminal_width=110, help_option_names=[])
         yield f"\n### ccf {name}\n\n```\n{command.get_help(context)}\n```"
 
 

@@ -20,6 +20,8 @@ from ccf.site.locks import writing
 from tasks import files, sql
 from tasks.models import Assignment, Item, Member, Project, Question, Result, Task
 
+# A question's settings that are stored as they are given.
+PLAIN_SETTINGS = ("prompt", "max_labels", "overlap", "accuracy", "precision", "defer_below", "suggest")
 _project_with_id = sql.Select([Project], "tasks_project project WHERE id = %s")
 
 
@@ -92,7 +94,7 @@ def _create_question(project: Project, name: str, definition: QuestionDefinition
 
 
 def _set_question(question: Question, definition: QuestionDefinition) -> None:
-    for key in ("prompt", "max_labels", "overlap", "accuracy", "precision", "suggest"):
+    for key in PLAIN_SETTINGS:
         setattr(question, key, getattr(definition, key))
     for label in question.labels:
         label["description"] = definition.descriptions.get(label["name"], "")
@@ -127,7 +129,7 @@ def _definition_of(question: Question) -> dict[str, Any]:
         "policy": question.policy_name,
         "selection": question.selection or None,
         "category": question.category_column or None,
-        **{key: getattr(question, key) for key in ("prompt", "overlap", "accuracy", "precision", "suggest")},
+        **{key: getattr(question, key) for key in PLAIN_SETTINGS},
         **question.named_lessons(),
         **options,
         **{key: inquiry.get(key, []) for key in ("ask", "functions")},

@@ -78,7 +78,8 @@ def _admit_late(visit: Visit, question: Question, assignment: Assignment) -> Non
     task = assignment.task
     if assignment.state != State.EXPIRED:
         raise Conflict(assignment.state, f"this task was {assignment.state}, so it takes no answer")
-    if not (visit.has_budget and (task.is_known or (task.state == Task.State.OPEN and task.leased < task.places))):
+    has_room = task.is_known or (task.state == Task.State.OPEN and task.leased < task.places)
+    if not has_room or visit.budget_left <= 0:
         raise Conflict(
             "expired", "the lease expired and the task went to somebody else, so this answer was not counted"
         )

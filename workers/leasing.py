@@ -12,11 +12,12 @@ from ccf.routing.skills import Skill
 from tasks import sql
 from tasks.models import Assignment, Item, Project, Question, Task
 from tasks.models.work import stored_estimate
-from tasks.rounds import situation
+from tasks.rounds import owed, situation
 from workers import queries
 from workers.models import Worker
 from workers.visits import Visit, note_presence, visiting
 
+INTRODUCTION = 2  # answers
 LEAST_DOUBT = 0.02
 # Leases that ended with neither an answer nor a refusal.
 LAPSED = (Assignment.State.EXPIRED, Assignment.State.RETURNED)
@@ -51,7 +52,7 @@ def offer(visit: Visit, wanted: int = 1) -> Offer:
     if visit.worker.blocked:
         return Offer([], Idle.BLOCKED)
     if visit.project.state == Project.State.PAUSED:
-        return Offer([], Idle.PAUSED)
+        return Offer(visit.leases[:wanted], None if visit.leases else Idle.PAUSED)
     idle = None
     while len(visit.leases) < wanted and not idle:
         idle = _lease_one(visit)
@@ -67,13 +68,24 @@ def _lease_one(visit: Visit) -> Idle | None:
     if _lease_on_same_item(visit):
         return None
     reasons = []
-    # Questions share the workers, and so the budget, in proportion to how doubtful their tasks are.
-    for question in sorted(visit.questions.values(), key=lambda question: question.spent / question.doubt):
+    for question in sorted(visit.questions.values(), key=lambda question: _turn(visit, question)):
         if (reason := _lease_from(visit, question)) is None:
             return None
         question.dry |= reason in (Idle.BUDGET, Idle.NOTHING) and not visit.leases
         reasons.append(reason)
     return min(reasons, key=list(Idle).index)
+
+
+def _turn(visit: Visit, question: Question) -> tuple[bool, float]:
+    """A newcomer meets each question. Then questions share the answers by how doubtful their tasks are."""
+    return visit.skill(question).answers >= INTRODUCTION, question.spent / question.doubt
+
+
+def _gold_is_affordable(visit: Visit, question: Question) -> bool:
+    """It must not take the answers that tasks with a fixed overlap are still owed."""
+    if visit.project.budget is None or not question.overlap:
+        return True
+    return visit.budget_left > owed(question.tasks.all())
 
 
 def _lease_on_same_item(visit: Visit) -> bool:
@@ -86,7 +98,7 @@ def _lease_on_same_item(visit: Visit) -> bool:
 
 
 def _lease_from(visit: Visit, question: Question, only: Task | None = None) -> Idle | None:
-    if not visit.has_budget:
+    if visit.budget_left <= 0:
         return Idle.BUDGET
     if question.spent >= question.allowance:
         return Idle.PREPARING
@@ -99,6 +111,7 @@ def _lease_from(visit: Visit, question: Question, only: Task | None = None) -> I
     policy, skill = question.policy(), visit.skill(question)
     standing = situation(visit.project, list(visit.questions.values()), question, waited)
     reason = policy.wants_gold(skill, standing) if question.gold_count else None
+    reason = reason if reason and _gold_is_affordable(visit, question) else None
     if reason and (gold := only or _gold_for(visit.worker, question, skill)) and gold.is_known:
         _claim(visit, question, gold.pk, reason)
         return None

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
+from math import inf
 
 from django.utils import timezone
 
@@ -37,9 +38,8 @@ class Visit:
         return timedelta(minutes=self.project.lease_minutes)
 
     @property
-    def has_budget(self) -> bool:
-        budget = self.project.budget
-        return budget is None or sum(question.spent for question in self.questions.values()) < budget
+    def budget_left(self) -> float:
+        return (self.project.budget or inf) - sum(question.spent for question in self.questions.values())
 
     def skill(self, question: Question) -> Skill:
         if not self.skills:

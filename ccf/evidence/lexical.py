@@ -10,7 +10,7 @@ from ccf.errors import located
 from ccf.estimates import Floats
 from ccf.evidence.base import Inquiry, LabellingFunction, Proposal, scored
 from ccf.evidence.passages import Passages, Vocabulary, count_terms, spelling
-from ccf.text.references import _compile, _matches
+from ccf.text.patterns import compile_pattern, find_all
 from ccf.text.tokens import Ints
 
 # BM25's usual constants.
@@ -40,10 +40,10 @@ class Patterns(LabellingFunction):
     def __init__(self, inquiry: Inquiry) -> None:
         super().__init__(inquiry)
         with located("patterns"):
-            self.patterns = [(label, _compile(pattern)) for label, pattern in inquiry.patterns]
+            self.patterns = [(label, compile_pattern(pattern)) for label, pattern in inquiry.patterns]
 
     def propose(self, passages: Passages, vocabulary: Vocabulary) -> Iterable[Proposal]:
-        found = ((label, match) for label, pattern in self.patterns for match in _matches(pattern, passages.text))
+        found = ((label, match) for label, pattern in self.patterns for match in find_all(pattern, passages.text))
         return [Proposal(label, *match.span(), 1.0) for label, match in found if match[0]]
 
 

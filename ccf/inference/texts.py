@@ -5,8 +5,8 @@ import numpy as np
 from ccf.estimates import Estimate
 from ccf.inference.base import Inference, Record
 from ccf.kinds.base import Kind
-from ccf.learners.base import make_learner
-from ccf.learners.training import FEWEST_EXAMPLES, train
+from ccf.learners.base import FEWEST_EXAMPLES, make_learner
+from ccf.learners.training import train
 
 
 def learn_priors(record: Record, inference: Inference, kind: Kind, model: str) -> dict[str, Estimate]:

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ccf.estimates import Estimate, Floats, Value
-from ccf.learners.base import FEWEST_EXAMPLES as FEWEST_EXAMPLES
 from ccf.learners.base import Features, Learner
 
 FOLDS = 4

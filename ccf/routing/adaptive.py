@@ -10,6 +10,7 @@ import numpy as np
 
 from ccf.estimates import Estimate, Value
 from ccf.inference import Record, aggregate
+from ccf.routing.backing import restore_answers
 from ccf.routing.base import MOST_OPEN, Candidate, Decision, Plan, Policy, Refit, Situation, Verdict
 from ccf.routing.pacing import MOST_ANSWERS, USUAL_ANSWERS, expected_cost, round_size, urgent_doubt
 from ccf.routing.skills import Skill, measure_skills
@@ -116,6 +117,8 @@ class AdaptivePolicy(Policy):
         return WEIGHERS[self.kind.weigher](self.kind, self.labels, self.fitted)
 
     def _verdict(self, estimate: Estimate, values: Sequence[Value], weigher: Weigher) -> Verdict:
+        restored = restore_answers(self.kind, estimate, values)
+        estimate = restored or estimate
         reported = weigher.report(estimate)
         if self.overlap and len(values) < self.overlap:
             # Before all else, so that a budget does not end on many half-answered tasks.
@@ -126,7 +129,7 @@ class AdaptivePolicy(Policy):
             return Verdict(reported, "open", doubt + (doubt > weigher.fitted.get("urgent", 1)), 1)
         backing = fmean(self.kind.agreement(value, estimate.value) for value in values)
         split = backing <= 0.5 and len(values) >= FEWEST_TO_SPLIT
-        contested = split or (backing < 1 and sureness < CONTESTED_BELOW)
+        contested = split or restored or (backing < 1 and sureness < CONTESTED_BELOW)
         if contested:
             return Verdict(reported, "contested", 0.0, 0)
         # It closed early, so it is sure and has room. The fewer its answers, the more a probe adds to it.

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ccf.estimates import Document, Estimate, Estimates
-from ccf.learners.base import Learner
+from ccf.learners.base import FEWEST_EXAMPLES, Learner
 from ccf.learners.selection import OVERSAMPLE, SELECTIONS, pick_batch, varied_sample
-from ccf.learners.training import FEWEST_EXAMPLES, train
+from ccf.learners.training import train
 
 
 class Pool:

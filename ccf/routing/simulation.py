@@ -11,10 +11,9 @@ from ccf.estimates import Document, Estimate, Value
 from ccf.formats.reading import Row
 from ccf.kinds import KINDS, QUESTION_KINDS
 from ccf.kinds.base import Kind
-from ccf.learners.base import make_learner
+from ccf.learners.base import FEWEST_EXAMPLES, make_learner
 from ccf.learners.files import kind_of
 from ccf.learners.selection import SELECTIONS
-from ccf.learners.training import FEWEST_EXAMPLES
 from ccf.routing import POLICIES
 from ccf.routing.crowd import SimulatedCrowd
 from ccf.routing.desk import Desk

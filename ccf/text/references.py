@@ -1,12 +1,11 @@
 """Law references, found by patterns and spelt one way, so that "Art. 6 § 1" and "Article 6(1)" are one feature."""
 
 from collections.abc import Iterator, Sequence
-from math import prod
 
 import regex
 
-from ccf.errors import InputError
 from ccf.text.folding import fold
+from ccf.text.patterns import compile_pattern, find_all
 
 _NUMBER = r"(?:[A-Z]\. ?)?\d[\d-]{0,9}[a-zA-Z]?\b"
 _PARAGRAPH = r"(?: ?(?:§§? ?|\(|,? para(?:graph|\.) ?)(?P<paragraph>\d{1,3})\)?)?"
@@ -26,49 +25,21 @@ BUILT_IN = (
     rf"《(?:中[华華]人民共和[国國])?(?P<law>[^《》]{{1,40}})》第(?P<article>{_HAN_NUMBER})[条條]"
     rf"(?:第(?P<paragraph>{_HAN_NUMBER})款)?",
 )
-# For one pattern on one text: far more than a sound pattern needs, while one that backtracks without end needs years.
-SECONDS = 2.0
-SECONDS_PER_CHARACTER = 1e-5
-# Counted repeats are unrolled when a pattern is compiled, which no timeout covers.
-MOST_REPEATS = 100_000
 
 _SIGN_OF_BUILT_IN = regex.compile(r"[\d《]")
-_REPEATS = regex.compile(r"\{(\d{1,12})[,}]")
 _NOT_A_WORD = regex.compile(r"\W+")
 
 
 class References:
     def __init__(self, patterns: Sequence[str] | None = None) -> None:
         self.built_in = patterns is None
-        self.patterns = [_compile(pattern) for pattern in (BUILT_IN if patterns is None else patterns)]
+        self.patterns = [compile_pattern(pattern) for pattern in (BUILT_IN if patterns is None else patterns)]
 
     def find(self, text: str) -> list[str]:
         """Each reference at every level of detail: the law, its article, and the article's paragraph."""
         if self.built_in and not _SIGN_OF_BUILT_IN.search(text):  # most short texts end here, ten times sooner
             return []
-        return [level for pattern in self.patterns for match in _matches(pattern, text) for level in _levels(match)]
-
-
-def _compile(pattern: str) -> regex.Pattern[str]:
-    if prod(int(least) or 1 for least in _REPEATS.findall(pattern)) > MOST_REPEATS:
-        raise InputError(f"the reference pattern {pattern!r:.80} repeats too much; write + in place of a large count")
-    try:
-        compiled = regex.compile(pattern)
-    except (regex.error, RecursionError, OverflowError, ValueError) as error:
-        raise InputError(f"the reference pattern {pattern!r:.80} is not a regular expression: {error}") from None
-    if _matches(compiled, ""):
-        raise InputError(f"the reference pattern {pattern!r:.80} matches where there is no text")
-    return compiled
-
-
-def _matches(pattern: regex.Pattern[str], text: str) -> list[regex.Match[str]]:
-    try:
-        return list(pattern.finditer(text, timeout=SECONDS + SECONDS_PER_CHARACTER * len(text)))
-    except (TimeoutError, MemoryError):
-        raise InputError(
-            f"the reference pattern {pattern.pattern!r:.80} takes too long on the text {text!r:.40}; "
-            "look for a repeat inside a repeat, as in (a+)+"
-        ) from None
+        return [level for pattern in self.patterns for match in find_all(pattern, text) for level in _levels(match)]
 
 
 def _levels(match: regex.Match[str]) -> Iterator[str]:

@@ -56,6 +56,19 @@ class ShareField(forms.FloatField):
         return typed and round(typed / 100, 8)
 
 
+class LinesField(forms.CharField):
+    """Typed one on each line, and held as a list."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(required=False, widget=area(2), **options)
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[str]:
+        return lines(super().clean(value))
+
+
 class ProjectForm(forms.Form):
     title = forms.CharField(max_length=200, widget=forms.TextInput({"class": "full"}), help_text="Workers see it.")
     budget = forms.IntegerField(
@@ -120,6 +133,10 @@ class QuestionForm(forms.Form):
     precision = ShareField(
         label="Certify at precision, in %", help_text="The model's labels are accepted where an audit proves this."
     )
+    defer_below = ShareField(
+        label="Ask people below, in % confidence", help_text="The model keeps what it is surer of, uncertified."
+    )
+    keywords = LinesField(help_text="Words that the evidence may hold, one on each line.")
     suggest = forms.BooleanField(
         required=False, label="Show the model's suggestion", help_text="Faster, but workers tend to follow it."
     )

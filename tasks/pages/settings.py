@@ -59,6 +59,8 @@ def question(request: SignedIn, project: Project, question_name: str) -> HttpRes
     question = get_object_or_404(project.questions, name=question_name)
     defined = definition_of(project)["questions"][question.name]
     form = QuestionForm(posted(request, "save"), initial=defined)
+    if not question.options["evidence"] or isinstance(defined["keywords"], dict):  # lists by label come from a file
+        del form.fields["keywords"]
     if form.is_valid() and _saved(request, form, project, {"questions": {question.name: form.cleaned_data}}):
         return redirect(request.path)
     old = request.GET.get("label") if request.GET.get("label") in defined["labels"] else None

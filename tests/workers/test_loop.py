@@ -298,3 +298,32 @@ def test_a_new_label_withdraws_certificates():
     Result.objects.update(source="model", certified=True)
     change_project(project, {"questions": {"label": {"labels": [*LABELS, "sky"]}}})
     assert not results(project, certified=True)
+
+
+def test_only_items_below_the_threshold_are_deferred_to_people():
+    project = make_project(150, gold=30, noise=4, question=LINEAR | {"defer_below": 0.7})
+    question = finish(project, [Person(project)]).questions.get()
+    kept = question.results.filter(source="model")
+    assert question.closed == "sure" and 20 < kept.count() < 150
+    assert not kept.filter(confidence__lt=0.7).exists()
+
+
+@pytest.mark.parametrize("overlap", [None, 1])
+def test_the_model_never_overrules_the_only_person_who_answered(overlap):
+    def answer(person, text):  # now and then against all that the words say
+        return LABELS[int(text.split()[-1]) % 3 - 1] if text.endswith("7") else truth_of(text)
+
+    project = make_project(100, gold=20, question=LINEAR | {"overlap": overlap})
+    project = finish(project, [Person(project)], answer)
+    assert all(value == answer(None, text) for text, value in results(project, source="crowd").items())
+    assert 0 < project_status(project)["questions"]["label"]["tasks"]["contested"] <= 15
+
+
+def test_gold_does_not_take_the_budget_that_a_fixed_overlap_needs():
+    project = make_project(60, gold=6, budget=90, question={"overlap": 3})
+    early, *others = (Person(project) for _ in range(3))
+    for _ in range(5):
+        early.work()
+        run_jobs(project)
+    finish(project, [early, *others])
+    assert set(Task.objects.exclude(state="gold").values_list("answers", flat=True)) == {3}

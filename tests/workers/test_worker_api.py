@@ -167,6 +167,7 @@ def test_a_paused_project_takes_the_answer_in_hand_and_gives_no_more():
     person = Person(project)
     assignment = person.take()
     pause_project(project)
+    assert person.take()["id"] == assignment["id"]
     reply = person.answer(assignment, "sea").json()
     assert (reply["state"], reply["assignment"], reply["reason"], len(answered())) == ("paused", None, "paused", 1)
 

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from tasks.access import Role, SignedIn, chosen_question, project_page
 from tasks.models import Project
-from tasks.pages.forms import area, lines, reporting
+from tasks.pages.forms import LinesField, reporting
 from workers import invitations
 from workers.pages.charts import chart
 from workers.profiles import Profile, main_categories, profiles
@@ -30,10 +30,7 @@ ORDERS = {
 class InviteForm(forms.Form):
     count = forms.IntegerField(initial=3, min_value=1, max_value=1000, label="How many")
     group = forms.CharField(required=False, max_length=200, help_text="Such as lawyers. The report compares groups.")
-    names = forms.CharField(required=False, widget=area(2), label="Or their names", help_text="One on each line.")
-
-    def clean_names(self) -> list[str]:
-        return lines(self.cleaned_data["names"])
+    names = LinesField(label="Or their names", help_text="One on each line.")
 
 
 def _sparkline(profile: Profile) -> str:

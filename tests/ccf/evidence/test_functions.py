@@ -115,7 +115,7 @@ def test_a_keyword_matches_from_the_start_of_a_word_in_any_spelling(keyword, tex
 
 
 def test_a_pattern_that_backtracks_without_end_is_stopped(monkeypatch):
-    monkeypatch.setattr("ccf.text.references.SECONDS", 0.05)
+    monkeypatch.setattr("ccf.text.patterns.SECONDS", 0.05)
     with pytest.raises(InputError, match="takes too long"):
         top(make_function("patterns", Inquiry(patterns=[(None, r"(a|aa)+\1$")])), "a" * 80 + "!")
 

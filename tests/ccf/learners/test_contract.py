@@ -11,10 +11,10 @@ import pytest
 from ccf.estimates import Document
 from ccf.kinds import KINDS
 from ccf.learners import LEARNERS
-from ccf.learners.base import Options, make_learner
+from ccf.learners.base import FEWEST_EXAMPLES, Options, make_learner
 from ccf.learners.selection import SELECTIONS
 from ccf.learners.storage import load_features, load_model, save_features, save_model
-from ccf.learners.training import FEWEST_EXAMPLES, train
+from ccf.learners.training import train
 
 LABELS = ["0", "1", "2"]  # no example has the last
 PLACES, FRUITS = ["Paris", "Rome", "長安"], ["apples", "plums", "pears"]

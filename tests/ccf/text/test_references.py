@@ -1,7 +1,6 @@
 import pytest
 
 from ccf.errors import InputError
-from ccf.text import references
 from ccf.text.references import References
 
 
@@ -40,6 +39,6 @@ def test_a_bad_pattern_is_named(pattern, message):
 
 
 def test_a_pattern_that_never_ends_is_stopped(monkeypatch):
-    monkeypatch.setattr(references, "SECONDS", 0.05)
+    monkeypatch.setattr("ccf.text.patterns.SECONDS", 0.05)
     with pytest.raises(InputError, match="takes too long"):
         References([r"(a|aa)+$"]).find("a" * 80 + "b")
