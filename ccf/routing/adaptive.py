@@ -27,12 +27,13 @@ FEWEST_TO_SPLIT = 4
 TRIAL = 5  # answers that every newcomer gets
 GOOD_QUANTILE = 0.8  # where a good worker stands in the crowd
 NEARLY = 0.85  # of a good worker's lead over a guess: a smaller shortfall is not worth turning anybody away
+NEARLY_WITH_MODEL = 0.95  # under a budget: the model labels what people leave, so good workers are worth a wait
 BENEFIT_OF_DOUBT = 0.25  # standard errors
 FEWEST_WELCOME = 3
 
 # Gold.
-FIRST_GOLD = 3
-MOST_GOLD = 8
+FIRST_GOLD = 5
+MOST_GOLD = 12
 GOLD_SHARE = 0.1  # of the budget
 
 # Probes: settled tasks that stand in for gold.
@@ -89,7 +90,8 @@ class AdaptivePolicy(Policy):
             inference = aggregate(record, kind=self.kind.name)
             fitted["misleading"] = 0.0  # that method makes its own allowance
         skills = measure_skills(record, inference)
-        fitted |= {"bar": self._bar(skills.values()), "modelled": bool(record.priors)}
+        nearly = NEARLY_WITH_MODEL if record.priors and situation and situation.budget else NEARLY
+        fitted |= {"bar": self._bar(skills.values(), nearly), "modelled": bool(record.priors)}
         if situation:
             fitted["gold_spent"] = sum(skill.gold for skill in skills.values()) >= GOLD_SHARE * expected_cost(situation)
         if situation and not record.priors:  # a prior checks a lone answer for nothing
@@ -145,7 +147,7 @@ class AdaptivePolicy(Policy):
             return None
         return f"an accuracy of {skill.accuracy():.0%} is low but not yet certain"
 
-    def _bar(self, skills: Collection[Skill]) -> float:
+    def _bar(self, skills: Collection[Skill], nearly: float) -> float:
         """It keeps whoever is nearly good, and a few workers at least, unless they are far behind the best."""
         accuracies = np.array([skill.accuracy() for skill in skills])
         # Regulars count for more than passers-by, yet not so much that those who pass the bar keep raising it.
@@ -153,7 +155,7 @@ class AdaptivePolicy(Policy):
         good = np.quantile(accuracies, GOOD_QUANTILE, weights=presence, method="inverted_cdf")
         needed = np.sort(accuracies)[-max(FEWEST_WELCOME, self.overlap or 0) :][0]
         chance = self._weigher.chance
-        return float(min(chance + NEARLY * (good - chance), max(needed, (accuracies.max() + chance) / 2)))
+        return float(min(chance + nearly * (good - chance), max(needed, (accuracies.max() + chance) / 2)))
 
     def _explain(self, skill: Skill, task: Candidate) -> str:
         if task.estimate is None:

@@ -8,7 +8,7 @@ import pytest
 from ccf.estimates import Estimate
 from ccf.inference import Record, aggregate
 from ccf.kinds import KINDS
-from ccf.routing.adaptive import AdaptivePolicy
+from ccf.routing.adaptive import FIRST_GOLD, AdaptivePolicy
 from ccf.routing.base import Candidate, Situation
 from ccf.routing.desk import Desk
 from ccf.routing.pacing import MOST_ANSWERS
@@ -25,7 +25,7 @@ def policy(kind="choice", labels="abc", **fitted):
     return AdaptivePolicy(KINDS[kind], list(labels), fitted=fitted)
 
 
-def worker(accuracy, answers=100, gold=3):
+def worker(accuracy, answers=100, gold=FIRST_GOLD):
     return Skill({"a": accuracy * answers}, {"a": answers}, answers, gold)
 
 
@@ -41,10 +41,13 @@ def test_with_a_model_it_beats_a_vote_of_five_for_a_tenth(simulation):
 
 
 def test_stopping_delivers_the_accuracy_that_it_claims(simulation):
-    world = simulation(items=300, workers=20, gold=20)
-    results = world.run(ADAPTIVE, None).finish()
+    gaps = []
+    for seed in range(5):
+        world = simulation(items=300, workers=20, gold=20, seed=seed)
+        results = world.run(ADAPTIVE, None).finish()
+        gaps.append(world.score(results) - fmean(one.confidence for one in results.values()))
     # Simulated workers share fewer mistakes than real ones, and 20 gold tasks show that only in part.
-    assert 0 <= world.score(results) - fmean(one.confidence for one in results.values()) < 0.08
+    assert 0 <= fmean(gaps) < 0.08
 
 
 def misled_crowd(misleading, gold):
