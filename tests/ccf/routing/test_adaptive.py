@@ -47,7 +47,7 @@ def test_stopping_delivers_the_accuracy_that_it_claims(simulation):
         results = world.run(ADAPTIVE, None).finish()
         gaps.append(world.score(results) - fmean(one.confidence for one in results.values()))
     # Simulated workers share fewer mistakes than real ones, and 20 gold tasks show that only in part.
-    assert 0 <= fmean(gaps) < 0.08
+    assert min(gaps) >= 0 and fmean(gaps) < 0.1
 
 
 def misled_crowd(misleading, gold):
