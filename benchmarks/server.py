@@ -15,7 +15,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import chdir, contextmanager, suppress
 from http.client import HTTPConnection
 from pathlib import Path
 from random import Random
@@ -167,8 +167,8 @@ def run_ccf(folder: Path, url: str, asked: argparse.Namespace) -> None:
 
 
 def run_label_studio(folder: Path, url: str, asked: argparse.Namespace) -> None:
-    programs, address = asked.label_studio / "bin", urlsplit(url)
-    (source,) = asked.label_studio.glob("lib/*/site-packages/label_studio")
+    programs, address = Path(asked.label_studio, "bin"), urlsplit(url)
+    (source,) = programs.parent.glob("lib/*/site-packages/label_studio")
     environment = os.environ | {
         "PYTHONPATH": str(source),
         "DJANGO_SETTINGS_MODULE": "core.settings.label_studio",
@@ -225,12 +225,15 @@ if __name__ == "__main__":
     parser.add_argument("--seconds", type=float, default=30)
     parser.add_argument("--model", default="none", help="with one, its training shares the cores")
     parser.add_argument("--postgres", metavar="URL", help="a server on which databases may be created")
-    parser.add_argument("--label-studio", type=Path, metavar="VENV", help="with label-studio and gunicorn installed")
+    parser.add_argument(
+        "--label-studio", type=os.path.abspath, metavar="VENV", help="with label-studio and gunicorn installed"
+    )
     arguments = parser.parse_args()
     if arguments.label_studio and not arguments.postgres:
         parser.error("--label-studio needs --postgres")
     runs = {"CCF": run_ccf} | ({"Label Studio": run_label_studio} if arguments.label_studio else {})
     for title, run in runs.items():
         print(f"{title}, {arguments.items:,} items, {'PostgreSQL' if arguments.postgres else 'SQLite'}")
-        with TemporaryDirectory() as scratch, database(arguments.postgres) as made_url:
+        # Away from the checkout, whose package `tasks` would hide Label Studio's.
+        with TemporaryDirectory() as scratch, chdir(scratch), database(arguments.postgres) as made_url:
             run(Path(scratch), made_url, arguments)

@@ -67,8 +67,12 @@ def open_tasks(round: Round, learner: Learner | None, changes: int, closed: str 
         closed = Question.Closed.SURE
     priors = _predict(round, learner, items)
     with lock_question(question) as question:
-        question.tasks.filter(state=Task.State.OPEN, begun=False).only("id").delete()
-        round.opened = create_tasks(question, items, priors)
+        waiting = question.tasks.filter(state=Task.State.OPEN, begun=False)
+        # With no model and no new setting, nothing has changed for them, and workers would wait for the rewrite.
+        if question.model or question.learnt < question.urgent or waiting.count() > len(items):
+            waiting.only("id").delete()
+        create_tasks(question, items, priors)
+        round.opened = waiting.count()
         round.save(update_fields=["opened"])
         if question.spent >= question.allowance:
             question.welcomed_at = timezone.now()  # the good workers were not away: they had nothing to take
@@ -136,10 +140,10 @@ def _predict(round: Round, learner: Learner | None, items: Sequence[Item]) -> di
 
 def create_tasks(
     question: Question, items: Sequence[Item], priors: dict[int, Estimate], audit: Audit | None = None
-) -> int:
-    """Under the lock. An item that got a task in the meantime keeps it. Returns how many tasks were made."""
-    taken = set()
-    for batch in sql.batched(items):
+) -> None:
+    """Under the lock. An item that got a task in the meantime keeps it."""
+    taken: set[int] = set()
+    for batch in sql.batched(item.pk for item in items):
         taken |= set(question.tasks.filter(item__in=batch).values_list("item", flat=True))
     policy, rows = question.policy(), []
     for item in items:
@@ -151,4 +155,3 @@ def create_tasks(
             rows.append((question.pk, item.pk, category, prior, *policy.judge(prior, [], category), *rest))
     fields = "question item category prior estimate state priority places audit begun leased answers changed overlooked"
     sql.insert(Task, fields.split(), rows)
-    return len(rows)
