@@ -28,7 +28,7 @@ def queues(question: Question) -> dict[str, Queue]:
         "contested": Queue(
             "Contested",
             "Workers differ from one another or from the model. Each keeps its best value until you decide.",
-            [item for _, item in sorted(contested(question).values_list("estimate__1", "item"))],
+            list(contested(question).order_by("estimate__1", "id").values_list("item", flat=True)),
         ),
         "gold": Queue(
             "Suspect gold", "Good workers keep missing these. Correct the gold, or confirm it.", suspect_gold(question)
@@ -59,7 +59,7 @@ def contested(question: Question) -> QuerySet[Task]:
     flagged = Q(state=Task.State.CONTESTED)
     if question.project.state == Project.State.DONE:
         flagged |= Q(state=Task.State.OPEN, answers__gt=0, estimate__1__lt=TOSS_UP)
-    return question.tasks.filter(flagged)
+    return question.tasks.filter(flagged, state__in=[Task.State.CONTESTED, Task.State.OPEN])  # so the index serves
 
 
 def overlooked(question: Question) -> QuerySet[Task]:
