@@ -224,7 +224,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("held-back", "a held-back random sample"),
                             ("gold", "gold, out of fold"),
-                            ("results", "the crowd's results, out of fold"),
+                            ("results", "people's results, out of fold"),
                         ],
                         max_length=16,
                     ),

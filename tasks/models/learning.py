@@ -13,7 +13,7 @@ class Round(models.Model):
 
         HELD_BACK = "held-back", "a held-back random sample"
         GOLD = "gold", "gold, out of fold"
-        RESULTS = "results", "the crowd's results, out of fold"
+        RESULTS = "results", "people's results, out of fold"
 
     question = models.ForeignKey(Question, models.CASCADE, related_name="rounds")
     number = models.PositiveIntegerField()
