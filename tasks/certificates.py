@@ -4,13 +4,13 @@ from random import SystemRandom
 from typing import Any
 
 import numpy as np
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 
 from ccf.learners.certification import audit_size, certify
 from tasks.audits import human_results, put_to_workers
-from tasks.models import Audit, Question, Result, Round, Task
+from tasks.models import Audit, Question, Result, Round
 from tasks.projects import lock, lock_question
-from tasks.rounds import situation
+from tasks.rounds import pool_results, situation
 
 # What an audited item is expected to cost, without a fixed overlap.
 ANSWERS_PER_ITEM = 3
@@ -30,9 +30,7 @@ def on_trial(question: Question) -> Audit | None:
 
 
 def _population(round: Round) -> QuerySet[Result]:
-    begun = Task.objects.filter(begun=True, item=OuterRef("item"), question=round.question)
-    found = round.question.results.filter(~Exists(begun), source=Result.Source.MODEL, certified=False)
-    return found.filter(item__position__lt=round.items)
+    return pool_results(round.question).filter(item__position__lt=round.items)
 
 
 def begin_trial(round: Round) -> Audit | None:

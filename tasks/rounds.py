@@ -51,6 +51,12 @@ def pool(round: Round) -> QuerySet[Item]:
     )
 
 
+def pool_results(question: Question) -> QuerySet[Result]:
+    """The model's results for the items of the pool."""
+    begun = Task.objects.filter(begun=True, item=OuterRef("item"), question=question)
+    return question.results.filter(~Exists(begun), source=Result.Source.MODEL, certified=False)
+
+
 def open_tasks(round: Round, learner: Learner | None, changes: int, closed: str = "") -> None:
     """Replaces the tasks that nobody has begun. `changes` is the question's count when the round began."""
     question = Question.objects.get(pk=round.question_id)
@@ -112,8 +118,7 @@ def _pick(round: Round, learner: Learner | None, count: int) -> list[Item]:
         ids = list(pool(round).order_by("position").values_list("id", flat=True))
         items = items_by_id(Random(round.number).sample(ids, min(len(ids), max(SAMPLED, count))))
         return [items[index] for index in varied_sample([item.document for item in items], count, round.number)]
-    begun = Task.objects.filter(begun=True, item=OuterRef("item"), question=question)
-    results = question.results.filter(~Exists(begun), source=Result.Source.MODEL, certified=False)
+    results = pool_results(question)
     if question.defer_below:
         results = results.filter(confidence__lt=question.defer_below)
     found = list(results.order_by("-doubt", "item").values_list("item", "doubt", "value")[: OVERSAMPLE * count])
